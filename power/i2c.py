@@ -60,11 +60,13 @@ class I2cDevice:
     def read(self, register: int) -> int:
         if register not in self._reads:
             self._reads[register] = _call(i2c_msg.write(self._address, [register]), self._answer)
-        ioctl(self._fd, I2C_RDWR, self._reads[register])
+        if ioctl(self._fd, I2C_RDWR, self._reads[register]) != 2:
+            raise _cut_short()
         return int.from_bytes(self._bytes[:2])
 
     def reread(self) -> int:
-        ioctl(self._fd, I2C_RDWR, self._reread)
+        if ioctl(self._fd, I2C_RDWR, self._reread) != 1:
+            raise _cut_short()
         return int.from_bytes(self._bytes[:2])
 
     def write(self, register: int, value: int) -> None:
@@ -83,6 +85,11 @@ class I2cDevice:
 
 def _call(*messages: Any) -> i2c_rdwr_ioctl_data:
     return i2c_rdwr_ioctl_data.create(*messages)
+
+
+def _cut_short() -> OSError:
+    """An adapter may count the messages that it managed and report no error. The buffer then holds the last answer."""
+    return OSError(errno.EIO, "a transfer was cut short")
 
 
 def bus_hz(bus: int, devices: Path = Path("/sys/bus/i2c/devices")) -> int:

@@ -40,6 +40,7 @@ class EmulatedBus(Adapter):
         self.path = Path(folder, f"i2c-{bus}")
         self._number = 1 + secrets.randbits(30)
         self._error: Exception | None = None
+        self._cuts = 0
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -62,6 +63,10 @@ class EmulatedBus(Adapter):
         self._cleanup.close()
         if self._error:
             raise self._error
+
+    def cut_short(self, transfers: int = 1) -> None:
+        """Each stops before its last message, which the kernel tells by a count and not by an error."""
+        self._cuts = transfers
 
     def _serve(self, listener: socket.socket, stop: int) -> None:
         wake_promptly()
@@ -98,11 +103,15 @@ class EmulatedBus(Adapter):
     def _reply(self, request: bytes) -> bytes:
         if len(request) == 1:
             return VERDICT.pack(self._number, 0)
+        messages = _messages(request)
+        if self._cuts:
+            self._cuts -= 1
+            return VERDICT.pack(len(messages) - 1, 0)
         try:
-            result, answer = 0, self.transfer(_messages(request))
+            result, answer = len(messages), self.transfer(messages)
         except OSError as error:
             result, answer = -(error.errno or 1), b""
-        return VERDICT.pack(result, self.busy_until_ns if self.wire_time or result else 0) + answer
+        return VERDICT.pack(result, self.busy_until_ns if self.wire_time or result < 0 else 0) + answer
 
 
 @lru_cache(maxsize=256)

@@ -31,7 +31,7 @@
 #define NEXT(name) ({ static void *next; if (!next) next = dlsym(RTLD_NEXT, #name); (__typeof__(&name))next; })
 
 struct part { uint16_t address, reading, length; };
-struct verdict { int64_t result, done_ns; }; /* a negative result is an errno; the wire is busy until done_ns */
+struct verdict { int64_t result, done_ns; }; /* messages done, or -errno; the wire is busy until done_ns */
 
 static struct { char relayed; uint16_t address; } files[MAX_FDS];
 
@@ -85,7 +85,8 @@ static int transfer(int fd, struct i2c_msg *messages, unsigned count) {
         size += sizeof part;
         if (!part.reading) memcpy(request + size, message->buf, part.length), size += part.length;
     }
-    if (exchange(fd, request, size, reply) < 0) return -1;
+    int done = exchange(fd, request, size, reply);
+    if (done < (int)count) return done;
     char *next = reply + sizeof(struct verdict);
     for (struct i2c_msg *message = messages; message < messages + count; message++)
         if (message->flags & I2C_M_RD) memcpy(message->buf, next, message->len), next += message->len;

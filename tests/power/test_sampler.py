@@ -104,6 +104,15 @@ def test_it_carries_on_through_faults_and_ends_cleanly(tmp_path, mode):
     assert whole(channel).gap_seconds > 0.25
 
 
+@pytest.mark.parametrize("mode", ["energy", "waveform"])
+def test_a_transfer_cut_short_is_a_gap_and_not_the_last_answer_again(tmp_path, mode):
+    with EmulatedBus(tmp_path, chips={0x40: Ina219Chip(constant())}) as bus, sampling(tmp_path, "--mode", mode):
+        bus.cut_short(3)
+        until(tmp_path, recovered_from(Flag.BUS_ERROR))
+    channel = read_trace(tmp_path / "power.trace").channels["server"]
+    assert channel.watts[~np.isnan(channel.watts)] == pytest.approx(0.4 * VOLTS)
+
+
 def test_after_sigkill_the_trace_holds_its_last_second(tmp_path):
     asked_ns = []
     chip = Ina219Chip(lambda _, end_ns: asked_ns.append(end_ns) or (5, 0.2))
