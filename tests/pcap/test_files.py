@@ -111,6 +111,7 @@ def test_a_gzip_file_that_is_cut_off_gives_its_whole_frames(capture):
         (build.pcap([]) + struct.pack("<4I", 0, 0, 2**32 - 1, 60), "byte 24: a frame claims 4294967295 bytes"),
         (build.section() + struct.pack("<3I", 6, 2**31, 0), "byte 28: a block claims 2147483648 bytes"),
         (build.section() + struct.pack("<3I", 6, 0, 0), "a block claims 0 bytes"),
+        (build.section().replace(b"\1\0\0\0", b"\2\0\0\0"), "version 2 of pcapng"),
         (build.section() + build.packet(0, b"x"), "interface 0, which the file does not describe"),
     ],
 )
