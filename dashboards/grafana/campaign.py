@@ -45,7 +45,8 @@ def _against(factor: str) -> barchart.Panel:
     def convert(kind: str) -> dict[str, str]:
         return {"targetField": factor, "destinationType": kind}
 
-    query = f'SELECT {_NET} AS "joules" {_FROM} GROUP BY "{factor}", "${{compare:raw}}"'
+    has_it = f"\"{factor}\" != ''"  # or Grafana would read a cell without the factor as one at 0
+    query = f'SELECT {_NET} AS "joules" {_FROM} AND {has_it} GROUP BY "{factor}", "${{compare:raw}}"'
     title = f"Energy above idle per request, against {factor}: $channel ($meter)"
     return (
         bars(title, "Each bar is a mean over every factor that the filters leave open.", query, "joule")
@@ -58,6 +59,8 @@ def _against(factor: str) -> barchart.Panel:
                 "groupingToMatrix", rowField=factor, columnField="$compare", valueField="joules", emptyValue="null"
             )
         )
+        # The matrix's columns inherit the name that the data source gave their values, and would all be "joules".
+        .display_name("${__field.name}")
         .axis_soft_min(0)
         .span(12)
     )

@@ -144,6 +144,7 @@ def test_any_factor_filters_a_campaign(database):
 def test_a_campaign_without_the_web_factors_has_its_cells_too(database):
     rows = Board("campaign.json", database, campaign=["other"]).panel("Cells")
     assert [(row["cell"], row["runs"], row["J per operation"]) for row in rows] == [("duration=1", 1, 125)] * 2
+    assert Board("campaign.json", database, campaign=["other"]).panel(".*against payload") == []
 
 
 def test_regions_are_the_runs_windows_and_the_samples_in_them_hold_their_energy(database, quick_results):
