@@ -27,7 +27,7 @@ def patience(monkeypatch):
 
 @pytest.fixture(scope="module")
 def bench():
-    """The board is the server in one inventory, and the meter in the other."""
+    """The board takes each role in turn."""
     with (
         private_network() as network,
         orange_pi(network, 20) as board,
@@ -41,6 +41,7 @@ def bench():
         yield SimpleNamespace(
             board=board,
             as_server=write_inventory(network, server=(board, {}), client=(client, {}), meter=(meter, sensors)),
+            as_client=write_inventory(network, server=(server, {}), client=(board, {}), meter=(meter, sensors)),
             as_meter=write_inventory(network, server=(server, {}), client=(client, {}), meter=(board, fast)),
             as_monitor=lone_inventory(board, monitor={}),
         )
@@ -56,6 +57,12 @@ def watchdog(board):
     return board.ssh("systemctl show --value --property RuntimeWatchdogUSec").strip()
 
 
+def run_quick(inventory, scratch, settings):
+    flags = [word for setting in settings for word in ("--set", setting)]
+    gatewatt("run", "quick", "--bench", inventory, "--out", scratch / "results", *flags, *BRIEF)
+    return table(scratch / "results/runs.csv")
+
+
 def test_provisioning_sets_the_clock_arms_the_watchdog_and_quietens_the_board(bench):
     board = bench.board
     assert time.time() - int(board.ssh("date +%s")) > 86400
@@ -69,13 +76,17 @@ def test_provisioning_sets_the_clock_arms_the_watchdog_and_quietens_the_board(be
 
 
 def test_the_board_serves_a_campaign(bench, tmp_path):
-    small = ["--set", "security=http,ecdsa-p256", "--set", "clients=2", "--set", "requests=5"]
-    gatewatt("run", "quick", "--bench", bench.as_server, "--out", tmp_path / "results", *small, *BRIEF)
-    runs = table(tmp_path / "results/runs.csv")
+    runs = run_quick(bench.as_server, tmp_path, ["security=http,ecdsa-p256", "clients=2", "requests=5"])
     assert [(run["status"], run["meter"]) for run in runs] == [("ok", "simulated")] * 4
     assert all(float(run["server_joules"]) > 0 for run in runs)
     assert "armv7l" in (tmp_path / "results/manifest.json").read_text()
     assert bench.board.ssh("pgrep --list-name 'nginx|apache2' || true") == ""
+
+
+def test_its_32_bit_servers_take_the_settings_of_every_session(bench, tmp_path):
+    cells = ["security=ecdsa-p256", "session=resumed,keep-alive", "gzip=true", "clients=2", "requests=3"]
+    runs = run_quick(bench.as_server, tmp_path, cells)
+    assert [run["status"] for run in runs] == ["ok"] * 4
 
 
 def test_the_c_builds_without_warnings_and_every_adapter_passes_its_vectors(bench):
@@ -106,6 +117,12 @@ def test_callgrind_accounts_for_a_handshake_on_the_board(bench, tmp_path):
     (run,) = table(tmp_path / "results/runs.csv")
     assert "armhf" in run["server_build"]
     assert int(run["server_rest_cycles"]) < 0.05 * int(run["server_cycles"])
+
+
+def test_as_a_client_it_drives_both_generators(bench, tmp_path):
+    provision(bench.as_client)
+    cells = ["server=nginx", "security=ecdsa-p256", "generator=siege,builtin", "gzip=true", "clients=2", "requests=3"]
+    assert [run["status"] for run in run_quick(bench.as_client, tmp_path, cells)] == ["ok"] * 2
 
 
 def test_as_a_meter_it_reboots_into_a_fast_bus_and_is_still_quiet(bench):
