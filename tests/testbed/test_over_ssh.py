@@ -213,3 +213,29 @@ def test_the_builtin_generator_is_compiled_on_the_client(bench, tmp_path):
     gatewatt("run", *ONE_CELL, *resumed, "--bench", bench.inventory(), "--out", tmp_path)
     (row,) = table(tmp_path / "runs.csv")
     assert (row["generator"], row["resumed"], row["tls_version"]) == ("builtin", "true", "1.3")
+
+
+def test_a_board_that_runs_below_its_frequency_fails_the_run(bench, tmp_path):
+    current = Path(GOVERNOR).with_name("scaling_cur_freq")
+    arguments = ("run", *ONE_CELL, "--set", "retries=0", "--bench", bench.inventory(), "--out", tmp_path)
+    bench.server.run(f"echo 816000 > {current}")
+    try:
+        gatewatt(*arguments, status=1)
+    finally:
+        bench.server.run(f"echo 1296000 > {current}")
+    (row,) = table(tmp_path / "runs.csv")
+    assert (row["status"], row["server_throttled"], row["server_joules"]) == ("failed", "true", "")
+    assert "the server was throttled" in row["reason"]
+
+
+def test_the_users_own_programs_run_with_our_keys(bench, tmp_path):
+    (tmp_path / "own.yml").write_text(
+        "command:\n"
+        "  server: openssl s_server -www -accept {address}:{port} -cert server.pem -key server.key\n"
+        "  client: openssl s_client -verify_return_error -CAfile server-ca.pem -connect {address}:{port}\n"
+        "  port: 8443\n"
+        "  keys: ecdsa-p256\n"
+    )
+    gatewatt("run", tmp_path / "own.yml", *BRIEF, "--bench", bench.inventory(), "--out", tmp_path / "out")
+    (row,) = table(tmp_path / "out/runs.csv")
+    assert (row["status"], row["tls_version"], row["connections"]) == ("ok", "1.3", "1")

@@ -148,6 +148,13 @@ def test_a_detached_campaign_goes_on_and_notifies_at_its_end(tmp_path):
     assert (status["state"], status["ok"]) == ("finished", 3)
 
 
+def test_five_failures_in_a_row_are_notified_once(tmp_path):
+    (tmp_path / "broken.yml").write_text("command: {client: 'false'}\nrepeats: 6\n")
+    notify = ("--notify", "echo $GATEWATT_EVENT >> news")
+    gatewatt("run", "broken.yml", "--out", "out", "--influx", "off", *notify, cwd=tmp_path, status=1)
+    assert (tmp_path / "news").read_text().split() == ["failing", "finished"]
+
+
 def test_detaching_still_reports_bad_input(tmp_path):
     (tmp_path / "file").touch()
     assert "is a file" in gatewatt("run", *ONE_CELL, "--out", tmp_path / "file", "--detach", status=2).stderr
