@@ -1,5 +1,6 @@
-"""Capturing the frames between server and client."""
+"""Capturing the frames between server and client, and holding them to what the cell asks for."""
 
+import ssl
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ DUMPCAP = Program("dumpcap", "wireshark-common")
 PORTS = range(8000, 9000)  # workloads serve on these
 PROBE = "probe.pcapng"
 MAX_BYTES = 512 << 20  # it waits in the capture host's temporary folder, which on a board is memory
+
+_LENGTH_BYTES = 3  # before each certificate of a chain
 
 
 @dataclass
@@ -64,3 +67,14 @@ def probed_connections(folder: Path, expected: int) -> list[Connection]:
             "check that the capture sees both directions, and that nothing else uses the server"
         )
     return connections
+
+
+def expect(what: str, seen: object, asked: object) -> None:
+    if seen != asked:
+        raise RunFailed(f"the wire shows {what} {seen or 'none'}, but the cell asks for {asked or 'none'}")
+
+
+def expect_certificate(connection: Connection, pem: str | None) -> None:
+    """For TLS 1.2, which sends it in the clear."""
+    size = pem and _LENGTH_BYTES + len(ssl.PEM_cert_to_DER_cert(pem))
+    expect("certificate size", connection.certificate_bytes, size)

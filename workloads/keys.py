@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from ..certs.authority import CertificateError, Identity, Role, cached, identity, local_openssl
-from ..certs.kinds import KINDS
+from ..certs.kinds import ALL_KINDS, KINDS
 from .node import Node, Stage
 from .protocol import Program
 from .values import choice
@@ -32,11 +32,12 @@ _SECONDS = 60
 _SLOW_MODULUS_BITS = 7680
 
 
-def keys_of(stage: Stage, kind: str, role: Role = "server") -> Identity:
+def keys_of(stage: Stage, kind: str, role: Role = "server", authority: str | None = None) -> Identity:
     """The controller makes them, being faster than a board, unless only the server's OpenSSL need know the kind."""
-    if (KINDS[kind].modulus_bits or 0) >= _SLOW_MODULUS_BITS and not cached(kind, role).exists:
+    if (ALL_KINDS[kind].modulus_bits or 0) >= _SLOW_MODULUS_BITS and not cached(kind, role, authority).exists:
         print(f"Making the {role}'s {kind} keys. This can take minutes, and is done once.", file=sys.stderr)
-    return identity(kind, role, partial(_openssl_on, stage.server) if KINDS[kind].post_quantum else local_openssl)
+    openssl = partial(_openssl_on, stage.server) if ALL_KINDS[kind].post_quantum else local_openssl
+    return identity(kind, role, openssl, authority)
 
 
 def hand_out(stage: Stage, kind: str, role: Role) -> None:

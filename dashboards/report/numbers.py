@@ -1,7 +1,7 @@
 """Numbers as they are shown to people."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,6 +58,12 @@ def joule_unit(joules: Iterable[float | None]) -> tuple[str, float]:
     return f"{prefix}J", scale
 
 
+def with_unit(values: Sequence[float | None], unit: str) -> list[str]:
+    """Joules or watts, all with the one prefix that suits them."""
+    joules, scale = joule_unit(values)
+    return ["" if value is None else f"{rounded(value * scale)} {joules.removesuffix('J')}{unit}" for value in values]
+
+
 def rounded(value: float | None, digits: int = 3) -> str:
     return "" if value is None else f"{value:.{_decimals(value, digits)}f}"
 
@@ -83,7 +89,7 @@ def percent_range(row: Mapping[str, Any], column: str, decimals: int = 0) -> str
 
 def byte_size(count: int) -> str:
     for unit, size in (("MiB", 1 << 20), ("KiB", 1 << 10)):
-        if count % size == 0:
+        if count and count % size == 0:
             return f"{count // size} {unit}"
     return f"{count} B"
 

@@ -31,6 +31,11 @@ class Study:
         return self.meter == "simulated"
 
     @property
+    def loaded(self) -> bool:
+        """False for the idle workload, which has nothing above idle and no throughput."""
+        return self.workload != "idle"
+
+    @property
     def energy_label(self) -> str:
         return energy_label(self.meter)
 

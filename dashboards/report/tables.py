@@ -38,10 +38,8 @@ def energy_table(study: Study, *, net: bool, extra: Sequence[Column] = ()) -> Ta
 
 def summary_table(study: Study) -> Table:
     """The one that ends a run. Energy above idle is what a request costs; for idle itself, only the total tells."""
-    power = (
-        _power(study) if study.workload != "idle" and any(cell.get("traffic") is False for cell in study.cells) else []
-    )
-    return energy_table(study, net=study.workload != "idle", extra=[*power, *_traffic(study), _RUNS])
+    power = _power(study) if any(cell.get("traffic") is False for cell in study.cells) else []
+    return energy_table(study, net=study.loaded, extra=[*power, *_traffic(study), _RUNS])
 
 
 def power_table(study: Study) -> Table:
@@ -94,7 +92,7 @@ def _power(study: Study) -> list[Column]:
 
 
 def _traffic(study: Study) -> list[Column]:
-    if study.workload == "idle":
+    if not study.loaded:
         return []
     return [
         (f"{study.operation}s/s", lambda cell: measured(cell, "operations_per_second")),

@@ -14,7 +14,7 @@ _KNOCK_PORT = 8080
 
 @dataclass(frozen=True)
 class Bench:
-    name: str  # "virtual", or the inventory's path
+    name: str  # VIRTUAL, or the inventory's path
     server: AgentNode
     client: AgentNode
     meter: AgentNode

@@ -4,10 +4,11 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from ..errors import BadInput
+from ..results.record import VIRTUAL
 from .bench import Bench
 from .inventory import Inventory, read_inventory
 from .physical import open_physical
-from .virtual.opening import VIRTUAL, open_virtual
+from .virtual.opening import open_virtual
 
 
 def find_inventory(name: str | None) -> Inventory | None:

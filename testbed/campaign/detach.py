@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..errors import BadInput
+from ..messages import say, warn
 from ..places import state_folder
 from ..results.folder import Folder
 
@@ -33,12 +34,10 @@ def detach(arguments: Sequence[str], out: Path) -> int:
     sys.stderr.write(path.read_text(errors="replace"))
     if child.returncode is not None:
         return child.returncode
-    print(f"Running as process {child.pid}, with its log in {path}", file=sys.stderr)
-    print(f"Follow it with `gatewatt status {out}`; stop it with `kill {child.pid}`.", file=sys.stderr)
+    say(f"Running as process {child.pid}, with its log in {path}")
+    say(f"Follow it with `gatewatt status {out}`; stop it with `kill {child.pid}`.")
     if not _may_inhibit():
-        print(
-            "warning: suspend cannot be held off from this login. Turn it off in the power settings.", file=sys.stderr
-        )
+        warn("suspend cannot be held off from this login. Turn it off in the power settings.")
     return 0
 
 

@@ -1,7 +1,6 @@
 """One sitting of a campaign, from the checks before it starts to the last run."""
 
 import uuid
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -11,10 +10,10 @@ from pathlib import Path
 
 from ..bench.inventory import Inventory
 from ..bench.opening import bench_name, find_inventory
-from ..bench.virtual.opening import VIRTUAL
+from ..messages import say
 from ..results import binding
 from ..results.folder import Folder
-from ..results.record import FORMAT, Manifest, Progress
+from ..results.record import FORMAT, VIRTUAL, Manifest, Progress
 from ..results.store import Store, hold
 from ..views.destination import open_destination
 from ..views.session import show
@@ -42,7 +41,7 @@ def run_campaign(
     with hold(out) as earlier, ExitStack() as stack:
         if earlier:
             binding.check_campaign(earlier, campaign.record())
-            campaign = _with_all_rounds(campaign, earlier, watchers.tell)
+            campaign = _with_all_rounds(campaign, earlier)
             if not bench:
                 bench = earlier.manifest.bench
             if not meter and "package" in earlier.manifest.meters:
@@ -56,14 +55,14 @@ def run_campaign(
         with Runner(partial(open_rig, campaign, inventory, meter, programs)) as runner:
             campaign = runner.rig.campaign
             for line in campaign.omissions:
-                watchers.tell(line)
+                say(line)
             if earlier:
                 binding.check_nodes(earlier, runner.rig.nodes, runner.rig.meters)
                 binding.check_cells(earlier, len(campaign.cells))
             store = Store(out, _manifest(campaign, inventory, runner.rig, earlier))
             timings = from_runs(store.counted_runs(), campaign.settings.rest_seconds)
             if budget_seconds and not timings:  # a forecast can be ten times short of a board's time
-                watchers.tell("Timing a few cells, to see what fits in the budget.")
+                say("Timing a few cells, to see what fits in the budget.")
                 timings = from_pilot(campaign, runner.rig.bench.stage)
             tracker = Tracker(campaign, store, watchers, Estimator(campaign, timings), budget_seconds)
             tracker.check_budget()
@@ -74,12 +73,12 @@ def run_campaign(
     return tracker.progress
 
 
-def _with_all_rounds(campaign: Campaign, earlier: Folder, tell: Callable[[str], None]) -> Campaign:
+def _with_all_rounds(campaign: Campaign, earlier: Folder) -> Campaign:
     """Repeats can be raised but not lowered, which would disown runs."""
     repeats = int(earlier.manifest.campaign.settings["repeats"])
     if repeats <= campaign.settings.repeats:
         return campaign
-    tell(f"{earlier.path} was begun or extended with {repeats} repeats, and keeps them.")
+    say(f"{earlier.path} was begun or extended with {repeats} repeats, and keeps them.")
     return replace(campaign, settings=replace(campaign.settings, repeats=repeats))
 
 

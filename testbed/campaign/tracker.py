@@ -9,6 +9,7 @@ from typing import Self
 
 from ...dashboards.report.numbers import duration
 from ..errors import BadInput
+from ..messages import say
 from ..results.record import Progress, Run
 from ..results.store import Store
 from .campaign import Campaign
@@ -60,7 +61,7 @@ class Tracker:
     def admits(self, repeat: int, steps: Sequence[Step]) -> bool:
         """Whether a whole round fits in what is left of the budget."""
         if problem := self._overrun(repeat, steps):
-            self._watchers.tell(f"Stopping: {problem}.")
+            say(f"Stopping: {problem}.")
             return False
         if repeat > self._campaign.settings.repeats:
             self._expected_left += self._expected(steps)
@@ -72,7 +73,7 @@ class Tracker:
         self._publish(state="running", message="", **where, phase=phase, phase_started_ns=time.time_ns())
 
     def failed(self, run: Run) -> None:
-        self._watchers.tell(f"run {run.id} failed: {run.reason}")
+        say(f"run {run.id} failed: {run.reason}")
 
     def finished(self, run: Run) -> None:
         expected = self._estimator.run_seconds(run.cell)
@@ -92,7 +93,7 @@ class Tracker:
 
     def paused(self, reason: str) -> None:
         if self.progress.message != reason:
-            self._watchers.tell(f"paused until the bench is back: {reason}")
+            say(f"paused until the bench is back: {reason}")
         was_running = self.progress.state == "running"
         self._step_began = time.monotonic()
         self._publish(state="paused", message=reason, phase="")

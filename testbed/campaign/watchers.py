@@ -11,6 +11,7 @@ from rich.console import Console
 
 from ...dashboards.report.numbers import duration
 from ...dashboards.report.study import describe
+from ..messages import say, warn
 from ..results.record import Progress
 from .campaign import Campaign
 
@@ -52,10 +53,7 @@ class Watchers:
             self._bar.update(self._task, completed=progress.done, total=progress.total, description=line, refresh=True)
         elif progress.run and progress.run != self._logged_run:
             self._logged_run = progress.run
-            self.tell(line)
-
-    def tell(self, message: str) -> None:
-        print(message, file=sys.stderr, flush=True)
+            say(line)
 
     def notify(self, event: str, message: str) -> None:
         """The command is the user's own, so it gets a shell. Our text reaches it only as data."""
@@ -66,4 +64,4 @@ class Watchers:
         argv = ["timeout", "--kill-after=5", str(_NOTIFY_SECONDS), "sh", "-c", self._command]
         done = subprocess.run(argv, env=os.environ | facts, input=f"{message}\n".encode(), stdout=2)
         if done.returncode:
-            self.tell(f"warning: the --notify command failed, with exit status {done.returncode}")
+            warn(f"the --notify command failed, with exit status {done.returncode}")

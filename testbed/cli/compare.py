@@ -112,7 +112,7 @@ def _rows(found: "Comparison", meter: str) -> list[dict[str, Any]]:
 
 
 def _print_table(rows: Sequence[dict[str, Any]], factors: Sequence[str]) -> None:
-    from ...dashboards.report.numbers import percent_range, rounded
+    from ...dashboards.report.numbers import percent_range, with_unit
     from ...dashboards.report.study import spell
 
     shown = sorted(rows, key=lambda row: _WORST_FIRST.index(row["verdict"]))[:_MOST_ROWS]
@@ -123,10 +123,7 @@ def _print_table(rows: Sequence[dict[str, Any]], factors: Sequence[str]) -> None
             [
                 *(spell(name, row[name]) for name in factors),
                 *(row["channel"], row["energy"]),
-                *(
-                    "" if row[side] is None else f"{rounded(1e3 * row[side])} m{row['unit']}"
-                    for side in ("before", "after")
-                ),
+                *with_unit([row["before"], row["after"]], row["unit"]),
                 *(percent_range(row, "change_percent", decimals=1), row["verdict"]),
             ]
             for row in shown

@@ -13,6 +13,7 @@ from ..bench.physical import interface_towards
 from ..bench.survey import missing_on
 from ..campaign.file import load_campaign
 from ..packages import describe
+from ..results.record import VIRTUAL
 from .finding import Check, Finding
 
 _CLOCK_ERROR_SECONDS = 5
@@ -40,7 +41,7 @@ def conditions(bench: Bench) -> Iterator[Finding]:
         if governor := node.settings.get("governor"):
             low, high = (int(node.settings[name]) // 1000 for name in ("min_khz", "max_khz"))
             yield Check("governor", role).ok(f"set to {governor}, {low} to {high} MHz, and read back")
-        elif bench.name != "virtual":
+        elif bench.name != VIRTUAL:
             remedy = "Use a kernel with this board's cpufreq driver, such as Armbian's, to have it recorded."
             yield Check("governor", role).warning("this kernel can neither set nor show the frequency", remedy)
 
@@ -65,7 +66,7 @@ def clocks(bench: Bench) -> Iterator[Finding]:
 def link(bench: Bench) -> Iterator[Finding]:
     for role, peer in (("server", bench.client), ("client", bench.server)):
         node = bench.measured[role]
-        if bench.name != "virtual" and peer.address:
+        if bench.name != VIRTUAL and peer.address:
             interface = interface_towards(node, peer.address)
             mode = node.connection.call("link", interface=interface)
             finding = f"{interface} runs at {mode['speed'] or 'unknown'} Mbit/s, {mode['duplex'] or 'unknown'} duplex"

@@ -7,7 +7,7 @@ from typing import Any
 from ...workloads.node import ROLES
 from ..errors import BadInput
 from .folder import Folder
-from .record import CampaignRecord, NodeRecord, Value
+from .record import VIRTUAL, CampaignRecord, NodeRecord, Value
 
 # They decide how many runs there are, not what a run measures.
 _FREE_SETTINGS = ("repeats", "max_repeats", "retries", "reference_every")
@@ -24,7 +24,7 @@ def check_campaign(folder: Folder, campaign: CampaignRecord) -> None:
 
 def check_bench(folder: Folder, name: str) -> None:
     """Two inventories may describe one bench, which `check_nodes` settles."""
-    if "virtual" in (folder.manifest.bench, name):
+    if VIRTUAL in (folder.manifest.bench, name):
         _refuse_differences(folder, "another bench's results", {"bench": folder.manifest.bench}, {"bench": name})
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 from ...workloads.values import Cell
 from . import statistics
 from .cells import Values, by_cell, first_stage, good, per_operation, watts
-from .record import Manifest, Run
+from .record import VIRTUAL, Manifest, Run
 from .usual import usual_cell
 
 Outcome = Literal["worse", "failed", "undecided", "within", "better"]
@@ -46,7 +46,7 @@ def obstacles(before: Manifest, after: Manifest) -> list[str]:
     """Why a difference between these two could be the bench's. Software is not among them: that is what is compared."""
 
     def facts(manifest: Manifest) -> dict[str, object]:
-        found: dict[str, object] = {"bench": "virtual" if manifest.bench == "virtual" else "real"}
+        found: dict[str, object] = {"bench": VIRTUAL if manifest.bench == VIRTUAL else "real"}
         found |= {name: manifest.campaign.settings.get(name) for name in _METHOD_SETTINGS}
         for channel, meter in manifest.meters.items():
             found |= {f"{channel} channel's {name}": meter.get(name) for name in _METER_FACTS}

@@ -15,7 +15,7 @@ from .intact import intact_runs
 from .paper.baseline import baseline
 from .paper.reproduction import reproduction
 from .payoffs import payoffs
-from .record import Manifest, Run
+from .record import VIRTUAL, Manifest, Run
 from .rows import run_columns, run_row
 from .spreadsheet import csv_bytes
 from .steps import step_energies
@@ -66,7 +66,7 @@ def study_of(folder: Folder) -> Study:
         provenance=_provenance(manifest),
         analyses={name: analyse(folder, runs) for name, analyse in ANALYSES.items()},
         neutral=neutral_factors(workload.name, cells),
-        shared_cores=manifest.bench == "virtual",
+        shared_cores=manifest.bench == VIRTUAL,
     )
 
 

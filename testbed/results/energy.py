@@ -12,6 +12,7 @@ from .record import ChannelResult, Run, Value
 # Raise it whenever the same raw files would give another result, and keep the old way for old runs.
 METHOD = 1
 MIN_SAMPLES = 20
+JOULES_PER_MWH = 3.6
 
 _CLOCK_STEP_NS = 500_000
 

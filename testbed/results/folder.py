@@ -83,6 +83,10 @@ def read_run(folder: Path) -> Run | None:
         return None
 
 
+def damaged(path: Path, cause: str) -> BadInput:
+    return BadInput(f"{path} is damaged ({cause}). Restore it from a copy; nothing was changed.")
+
+
 def _read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
@@ -102,5 +106,4 @@ def _read(kind: type[Record], path: Path) -> Record:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
-        cause = f"{place}: {first['msg']}" if place else first["msg"]
-        raise BadInput(f"{path} is damaged ({cause}). Restore it from a copy; nothing was changed.") from None
+        raise damaged(path, f"{place}: {first['msg']}" if place else first["msg"]) from None

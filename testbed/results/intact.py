@@ -3,8 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from ..errors import BadInput
-from .folder import MANIFEST, RUN, Folder
+from .folder import MANIFEST, RUN, Folder, damaged
 from .record import Manifest, Run
 
 
@@ -12,16 +11,12 @@ def intact_runs(folder: Folder) -> list[Run]:
     """The counted runs. Only `verify` goes further, to the raw files and the seals."""
     campaign = folder.manifest.campaign
     if not isinstance(campaign.settings.get("repeats"), int) or not all(campaign.factors.values()):
-        raise damaged(folder, MANIFEST, "its campaign is incomplete")
+        raise damaged(folder.path / MANIFEST, "its campaign is incomplete")
     runs = folder.counted_runs()
     for run in runs:
         if fault := next(_faults(folder.manifest, run), None):
-            raise damaged(folder, f"runs/{run.id}/{RUN}", fault)
+            raise damaged(folder.run_folder(run.id) / RUN, fault)
     return runs
-
-
-def damaged(folder: Folder, name: str, cause: str) -> BadInput:
-    return BadInput(f"{folder.path / name} is damaged ({cause}). Restore it from a copy; nothing was changed.")
 
 
 def _faults(manifest: Manifest, run: Run) -> Iterator[str]:

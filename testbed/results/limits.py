@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...workloads.node import ROLES
-from .record import Manifest
+from .record import VIRTUAL, Manifest
 
 SATURATED = 0.85
 LINK_BYTES_PER_SECOND = 12.5e6  # the virtual bench's, and an Orange Pi PC's
@@ -21,5 +21,5 @@ def limited_by(manifest: Manifest, cell: Mapping[str, Any]) -> str | None:
     shares = {role: (cell[f"{role}_cpu_percent"] or 0) / 100 for role in ROLES}
     busier = max(shares, key=shares.__getitem__)
     # The virtual bench's nodes share the same cores, which they fill between them.
-    used = sum(shares.values()) if manifest.bench == "virtual" else shares[busier]
+    used = sum(shares.values()) if manifest.bench == VIRTUAL else shares[busier]
     return busier if used >= SATURATED else None

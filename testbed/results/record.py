@@ -9,6 +9,7 @@ from typing import Any, Literal
 from ...workloads.values import Value
 
 FORMAT = 1
+VIRTUAL = "virtual"  # the bench that has no inventory
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Manifest:
     created: str
     gatewatt: str
     campaign: CampaignRecord
-    bench: str  # "virtual", or the inventory's path
+    bench: str  # VIRTUAL, or the inventory's path
     nodes: dict[str, NodeRecord]  # by role
     meters: dict[str, dict[str, Value]]  # by channel; each has at least `meter`
 

@@ -9,6 +9,7 @@ import numpy as np
 from ...dashboards.influx import schema
 from ...dashboards.influx.schema import Origin, Region
 from ...pcap.timing import read_connections
+from ..results.energy import JOULES_PER_MWH
 from ..results.record import ChannelResult, Run
 from ..results.rows import run_row
 from .archive import LAG_NS, Archive, TraceFile
@@ -18,7 +19,6 @@ BATCH_RECORDS = 5000
 _BATCH_CONNECTIONS = 1000
 _SECOND_NS = 10**9
 _LONGEST_GAP_SECONDS = 60  # of a longer one, only the end gets one-second points
-_JOULES_PER_MWH = 3.6
 
 
 class TraceReader:
@@ -95,7 +95,7 @@ def _energy_fields(run: Run, channel: ChannelResult) -> dict[str, float | None]:
         "joules_per_operation": ratio(channel.joules, run.operations),
         "net_joules_per_operation": ratio(channel.net_joules, run.operations),
         "operations_per_second": ratio(run.operations, run.window.seconds if run.window else None),
-        "operations_per_mwh": ratio(run.operations, ratio(channel.joules, _JOULES_PER_MWH)),
+        "operations_per_mwh": ratio(run.operations, ratio(channel.joules, JOULES_PER_MWH)),
     }
 
 

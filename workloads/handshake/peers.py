@@ -2,14 +2,13 @@
 
 import json
 import secrets
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...certs.authority import SERVER_NAME, Identity, cached, dh_parameters, identity
+from ...certs.authority import SERVER_NAME, Identity, dh_parameters
 from ...pcap.names import GROUPS
 from ..compiling import COMPILER, compile_on
-from ..keys import put_keys
+from ..keys import keys_of, put_keys
 from ..node import Node, RunFailed, Stage
 from ..protocol import Program
 from .session import Session
@@ -47,14 +46,8 @@ def library_of(node: Node, side: str) -> Library:
     return Library(build=build or "unknown", **json.loads(listed.stdout))
 
 
-def keys_of(session: Session) -> tuple[Identity | None, Path | None]:
-    """The server's certificate and Diffie-Hellman group, where it needs them. They are made once."""
-    parameters = dh_parameters(session.level.modulus_bits) if session.exchange.agreement == "DHE" else None
-    if not session.key:
-        return None, parameters
-    if session.key == "rsa-8192" and not cached(session.key, authority=session.authority).exists:
-        print("Making the server's rsa-8192 key. This can take a minute, and is done once.", file=sys.stderr)
-    return identity(session.key, authority=session.authority), parameters
+def server_keys(stage: Stage, session: Session) -> Identity | None:
+    return keys_of(stage, session.key, authority=session.authority) if session.key else None
 
 
 def hand_out(stage: Stage, session: Session) -> dict[str, list[str]]:
@@ -67,12 +60,11 @@ def hand_out(stage: Stage, session: Session) -> dict[str, list[str]]:
     psk = secrets.token_bytes(session.level.cipher_bits // 8)
     for node in (stage.server, stage.client):
         node.put("psk", psk)
-    keys, parameters = keys_of(session)
-    if keys:
+    if keys := server_keys(stage, session):
         put_keys(stage, keys, "server")
         server += ["--certificate", "server.pem", "--key", "server.key"]
         client += ["--authority", "server-ca.pem"]
-    if parameters:
-        stage.server.put("dh.pem", parameters.read_bytes())
+    if session.exchange.agreement == "DHE":
+        stage.server.put("dh.pem", dh_parameters(session.level.modulus_bits).read_bytes())
         server += ["--parameters", "dh.pem"]
     return {"server": server, "client": client}

@@ -2,14 +2,13 @@
 
 import json
 import re
-import ssl
 from collections import Counter
 from pathlib import Path
 from statistics import median, median_low
 
-from ...pcap.segments import read_segments, sender
+from ...pcap.segments import read_segments, reverse, sender
 from ...pcap.timing import Connection
-from ..capture import PROBE, probed_connections
+from ..capture import PROBE, expect, expect_certificate, probed_connections
 from ..logs import logged
 from ..node import RunFailed
 from ..values import Value
@@ -20,8 +19,6 @@ CLIENT_LOG = "client.log"
 SERVER_TIMES = "server-times.log"
 CERTIFICATE = "server.pem"
 LIBRARY = "{side}-library.json"
-
-_LENGTH_BYTES = 3  # before each certificate of a chain
 
 
 def connection_count(session: Session) -> int:
@@ -34,7 +31,7 @@ def results(session: Session, folder: Path) -> dict[str, Value | None]:
     connections = _connections(session, folder)[1:]
     sent: Counter[tuple[str, str]] = Counter()
     for _, length, route, *_ in read_segments(folder / PROBE):
-        sent[sender(route), sender(route[4:8] + route[:4] + route[10:] + route[8:10])] += length
+        sent[sender(route), sender(reverse(route))] += length
     found: dict[str, Value | None] = {
         "tls_version": connections[0].tls_version,
         "cipher_suite": connections[0].cipher_suite,
@@ -53,7 +50,8 @@ def results(session: Session, folder: Path) -> dict[str, Value | None]:
     logs = {"client": logged(folder / CLIENT_LOG)[0][1], "server": (folder / SERVER_TIMES).read_text()}
     for side in SIDES:
         times_ns = [int(digits) for digits in re.findall(r'"handshake_cpu_ns": (\d+)', logs[side])]
-        _expect(f"the {side}'s timed handshakes", len(times_ns), connection_count(session))
+        if len(times_ns) != connection_count(session):
+            raise RunFailed(f"the {side} timed {len(times_ns)} of the probe's {connection_count(session)} handshakes")
         library = json.loads((folder / LIBRARY.format(side=side)).read_text())
         found[f"{side}_handshake_cpu_seconds"] = median(times_ns[1:]) / 1e9
         found |= {f"{side}_library": f"Mbed TLS {library['version']}", f"{side}_build": library["build"]}
@@ -62,18 +60,11 @@ def results(session: Session, folder: Path) -> dict[str, Value | None]:
 
 def _connections(session: Session, folder: Path) -> list[Connection]:
     connections = probed_connections(folder, connection_count(session))
-    chain_bytes = None
-    if session.key:
-        chain_bytes = _LENGTH_BYTES + len(ssl.PEM_cert_to_DER_cert((folder / CERTIFICATE).read_text()))
+    certificate = (folder / CERTIFICATE).read_text() if session.key else None
     for connection in connections:
-        _expect("the TLS version", connection.tls_version, "1.2")
-        _expect("the cipher suite", connection.cipher_suite, session.suite.name)
-        _expect("the group", connection.group, session.group)
-        _expect("the certificate's size", connection.certificate_bytes, chain_bytes)
-        _expect("the session", "resumed" if connection.resumed else "full", "full")
+        expect("TLS version", connection.tls_version, "1.2")
+        expect("cipher suite", connection.cipher_suite, session.suite.name)
+        expect("group", connection.group, session.group)
+        expect_certificate(connection, certificate)
+        expect("session", "resumed" if connection.resumed else "full", "full")
     return connections
-
-
-def _expect(what: str, seen: object, asked: object) -> None:
-    if seen != asked:
-        raise RunFailed(f"the probe shows {what} as {seen or 'none'}, but the cell asks for {asked or 'none'}")

@@ -69,7 +69,7 @@ class Handshake:
             facts = {"version": library.version, "build": library.build}
             (folder / probe.LIBRARY.format(side=side)).write_text(json.dumps(facts))
         commands = peers.hand_out(stage, session)
-        if keys := peers.keys_of(session)[0]:
+        if keys := peers.server_keys(stage, session):
             (folder / probe.CERTIFICATE).write_bytes(keys.certificate.read_bytes())
         patience_seconds = 120 + _BOARD_SLOWNESS * self.forecast(cell).once_seconds
         profiling.profile(stage, session, commands, folder, patience_seconds)

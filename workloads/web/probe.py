@@ -1,13 +1,12 @@
 """A few captured requests, which prove that the wire carries what the cell asks for."""
 
-import ssl
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from statistics import median_low
 
 from ...pcap.timing import Connection
 from ..acceleration import switched_off
-from ..capture import probed_connections
+from ..capture import expect, expect_certificate, probed_connections
 from ..keys import keys_of
 from ..node import RunFailed, Stage
 from ..values import Value
@@ -21,8 +20,6 @@ RESULTS = (
     *("resumed", "client_certificate", "strength_bits", *(f"{role}_switched_off" for role in ROLES)),
 )
 CPU_LOG = "{role}-cpu.log"
-
-_LENGTH_BYTES = 3  # before each certificate of a chain
 
 
 def results(site: Site, answers: Sequence[Answer], folder: Path) -> dict[str, Value | None]:
@@ -62,8 +59,7 @@ def check_certificate(stage: Stage, site: Site, environment: Mapping[str, str], 
         return
     ours = keys_of(stage, site.tls.security).certificate.read_text()
     if site.tls.version == "1.2":
-        size = _LENGTH_BYTES + len(ssl.PEM_cert_to_DER_cert(ours))
-        _expect("certificate size", _connections(site, folder)[1][0].certificate_bytes, size)
+        expect_certificate(_connections(site, folder)[1][0], ours)
         return
     said = stage.client.run(["openssl", "s_client", "-connect", site.endpoint], seconds=60, environment=environment)
     if ours not in said.stdout:
@@ -76,31 +72,31 @@ def _connections(site: Site, folder: Path) -> tuple[list[Connection], list[Conne
     last = first + PROBE_REQUESTS
     connections = probed_connections(folder, last + (site.session == "keep-alive"))
     for connection in connections[last:]:
-        _expect("requests on one connection", connection.requests, site.kept_probe_requests)
+        expect("requests on one connection", connection.requests, site.kept_probe_requests)
     return connections[:first], connections[first:last], connections[last:]
 
 
 def _check_answers(site: Site, answers: Sequence[Answer]) -> None:
     compressed = site.gzip and site.payload_bytes >= SERVERS[site.server].smallest_compressed_bytes
     for answer in answers:
-        _expect("status", answer.status, 200)
-        _expect("encoding", answer.encoding, "gzip" if compressed else "identity")
+        expect("status", answer.status, 200)
+        expect("encoding", answer.encoding, "gzip" if compressed else "identity")
         if not compressed:
-            _expect("body size", answer.body_bytes, site.payload_bytes)
+            expect("body size", answer.body_bytes, site.payload_bytes)
 
 
 def _check_connection(site: Site, connection: Connection, answer: Answer, session: str) -> None:
     tls = site.tls
-    _expect("TLS version", connection.tls_version, tls and tls.version)
+    expect("TLS version", connection.tls_version, tls and tls.version)
     if not tls:
-        _expect("encoding", connection.content_encoding, answer.encoding)
+        expect("encoding", connection.content_encoding, answer.encoding)
         return
-    _expect("cipher suite", connection.cipher_suite, tls.suite.iana_name)
-    _expect("session", "resumed" if connection.resumed else "full", session)
+    expect("cipher suite", connection.cipher_suite, tls.suite.iana_name)
+    expect("session", "resumed" if connection.resumed else "full", session)
     if not (connection.resumed and tls.version == "1.2"):  # which exchanges no key
-        _expect("group", connection.group, tls.group)
+        expect("group", connection.group, tls.group)
     if not connection.resumed:
-        _expect("client certificate", _presence(connection.client_certificate), _presence(tls.client_auth))
+        expect("client certificate", _presence(connection.client_certificate), _presence(tls.client_auth))
     if "hello_retry_request" in connection.steps:
         raise RunFailed(f"the wire shows a second ClientHello: the client did not offer {tls.group} in its first")
 
@@ -114,8 +110,3 @@ def _switched_off(role: str, folder: Path) -> str:
 
 def _presence(present: bool | None) -> str:
     return "present" if present else "absent"
-
-
-def _expect(what: str, seen: object, asked: object) -> None:
-    if seen != asked:
-        raise RunFailed(f"the wire shows {what} {seen or 'none'}, but the cell asks for {asked or 'none'}")

@@ -36,7 +36,7 @@ def section(study: Study) -> Section | None:
 
 
 def _extremes(study: Study) -> Iterator[str]:
-    net = study.workload != "idle"
+    net = study.loaded
     for channel in sorted(study.channels, key=lambda channel: channel != "server")[:1]:
         column = f"{channel}_{'net_' if net else ''}joules_per_operation"
         cells = sorted((cell for cell in study.cells if cell[column] is not None), key=lambda cell: cell[column])
@@ -57,7 +57,7 @@ def _sentences(study: Study, effects: Sequence[Effect]) -> list[str]:
     """Above idle, which is what a choice costs; the table has the total too."""
     contrasts: dict[tuple[object, ...], list[Effect]] = {}
     for effect in effects:
-        if effect.net == (study.workload != "idle"):
+        if effect.net == study.loaded:
             contrasts.setdefault((effect.factor, effect.value), []).append(effect)
     return [_sentence(study, channels) for channels in contrasts.values()][:_MOST_FINDINGS]
 

@@ -7,7 +7,7 @@ from ..study import Study
 
 def above_idle(study: Study) -> Section | None:
     about = f"What one more {study.operation} costs a gateway that is switched on anyway."
-    return _section(study, "Energy above idle", about, net=True) if study.workload != "idle" else None
+    return _section(study, "Energy above idle", about, net=True) if study.loaded else None
 
 
 def total(study: Study) -> Section | None:

@@ -24,7 +24,5 @@ def section(study: Study) -> Section | None:
     named = [f"the {limit} in {limits[limit]}" for limit in tables.MARKS if limits[limit]]
     findings = [f"Of {len(study.cells)} cells, the limit was {' and '.join(named)}; they are marked."] if named else []
     label = f"{study.operation}s per second"
-    figures = (
-        charts.plots(study, "throughput", {"": "operations_per_second"}, label) if study.workload != "idle" else []
-    )
+    figures = charts.plots(study, "throughput", {"": "operations_per_second"}, label) if study.loaded else []
     return Section("Work done", paragraphs, findings, figures, [table])

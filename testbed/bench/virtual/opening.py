@@ -12,13 +12,12 @@ from functools import cache
 from ....power.emulator import preload_environment
 from ...errors import Failure
 from ...packages import SEARCH_PATH, VIRTUAL_BENCH, require
+from ...results.record import VIRTUAL
 from ..bench import Bench
 from ..connection import Launcher
 from ..node import connect
 from .network import ADDRESSES
 from .wiring import I2C_HZ, SCRATCH, SENSORS
-
-VIRTUAL = "virtual"
 
 _CORES_OF_A_BOARD = 4
 _UNSHARE = ("unshare", "--map-root-user", "--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child")

@@ -29,7 +29,7 @@ def rows(advice: Advice, use: Use, meter: str) -> list[dict[str, Any]]:
 
 
 def caption(advice: Advice, use: Use, label: str) -> str:
-    size = byte_size(advice.size) if advice.size else "0 B"
+    size = byte_size(advice.size)
     sides = " and ".join(advice.channels) + " together" * (len(advice.channels) > 1)
     return f"Energy above idle ({label}) of the {sides}, for {use.connections_per_day:,} connections a day of {size}."
 

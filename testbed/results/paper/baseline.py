@@ -9,8 +9,7 @@ from ....dashboards.report.analyses import Baseline, PowerOverTime
 from ....power.energy import integrate
 from ....power.trace import read_trace
 from ..cells import by_cell, first_stage, good, watts
-from ..folder import TRACE, Folder
-from ..intact import damaged
+from ..folder import TRACE, Folder, damaged
 from ..record import Run
 from .evidence import key_of
 from .judging import LESS, MORE, Claim, Samples, judge
@@ -57,12 +56,12 @@ def baseline(folder: Folder, runs: Sequence[Run]) -> Baseline | None:
 def _over_time(folder: Folder, run: Run) -> PowerOverTime:
     """The mean of each second, or of a longer stretch in a very long run."""
     assert run.window
-    name = f"runs/{run.id}/{TRACE}"
-    if not (folder.path / name).is_file():
-        raise damaged(folder, name, "it is missing")
-    trace = read_trace(folder.path / name, keep_amps=False)
+    path = folder.run_folder(run.id) / TRACE
+    if not path.is_file():
+        raise damaged(path, "it is missing")
+    trace = read_trace(path, keep_amps=False)
     if any(not len(each.time_ns) or each.time_ns[-1] < run.window.end_ns - 1e9 for each in trace.channels.values()):
-        raise damaged(folder, name, "it ends before its run does")
+        raise damaged(path, "it ends before its run does")
     start_ns, end_ns = run.window.start_ns, run.window.end_ns
     step_ns = min(end_ns - start_ns, 10**9 * max(1, round(run.window.seconds / MOST_POINTS)))
     stretches = list(pairwise(range(start_ns, end_ns + 1, step_ns)))

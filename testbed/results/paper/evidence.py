@@ -6,9 +6,9 @@ from statistics import median
 
 from ....pcap.errors import BadCapture
 from ....pcap.timing import STEPS, read_connections
+from ....workloads.capture import PROBE
 from ..cells import by_cell, good, per_operation, rates, summarise
-from ..folder import Folder
-from ..intact import damaged
+from ..folder import Folder, damaged
 from ..record import Run
 from ..usual import at_defaults
 from .judging import Samples
@@ -16,8 +16,6 @@ from .published import CLIENTS, PAYLOADS, REQUESTS, SECURITIES, SERVERS, Key
 
 SIDES = ("server", "client")
 PROBED_CLIENTS, PROBED_PAYLOADS = 16, (512, 131072)  # a probe is the same whatever the clients, so one count serves
-
-_PROBE = "probe.pcapng"
 
 
 @dataclass(frozen=True)
@@ -65,16 +63,16 @@ def _samples(folder: Folder, key: Key, runs: Sequence[Run]) -> Samples:
 
 def _step_seconds(folder: Folder, run: Run) -> dict[str, float]:
     """The medians of a probe's few connections, which are one sample between them."""
-    name = f"runs/{run.id}/{_PROBE}"
-    if not (folder.path / name).is_file():
-        raise damaged(folder, name, "it is missing")
+    path = folder.run_folder(run.id) / PROBE
+    if not path.is_file():
+        raise damaged(path, "it is missing")
     faults: list[str] = []
     try:
-        connections = [dict(each.steps) for each in read_connections(folder.path / name, faults.append)]
+        connections = [dict(each.steps) for each in read_connections(path, faults.append)]
     except BadCapture:
-        raise damaged(folder, name, "it is no capture") from None
+        raise damaged(path, "it is no capture") from None
     if faults or not connections:
-        raise damaged(folder, name, faults[0] if faults else "it holds no connection")
+        raise damaged(path, faults[0] if faults else "it holds no connection")
     for steps in connections:
         if {"response", "last_data"} <= steps.keys():
             steps["payload_time"] = steps["last_data"] - steps["response"]

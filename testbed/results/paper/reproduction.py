@@ -7,14 +7,13 @@ from ....dashboards.report.analyses import Reproduction
 from ....pcap.timing import STEPS
 from .. import statistics
 from ..cells import columns, first_stage
+from ..energy import JOULES_PER_MWH
 from ..folder import Folder
 from ..record import Manifest, Run
 from .claims import CLAIMS
 from .evidence import SIDES, gather
 from .judging import Samples, judge
 from .published import ECDSA, REQUESTS, RSA, Key, published
-
-JOULES_PER_MWH = 3.6
 
 _ENERGIES = [f"{side}{suffix}" for side in (*SIDES, "both") for suffix in ("", "_net")]
 

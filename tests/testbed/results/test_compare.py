@@ -42,6 +42,7 @@ def test_a_regression_exits_1_and_is_named_first(before, tmp_path):
     assert "(simulated)" in done.stdout
     first = done.stdout.splitlines()[4].split()
     assert (first[:4], first[-1]) == (["nginx", "ecdsa-p256", "server", "net"], "worse")
+    assert first[5] == first[7] and 1 <= float(first[6]) < 1000
     assert "server's openssl: 3.0.19, then 3.5.1" in done.stderr
     assert "2 worse" in done.stderr
 
