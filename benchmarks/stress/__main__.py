@@ -105,7 +105,7 @@ def main(minutes: float, out: Path) -> int:
         failed = judge(Folder(out), witness, bench.meter.number * 3600 * 10**9)
         show_levels(levels)
         failed += samples_differ(Folder(out), inventory)
-    print(gatewatt("verify", out).stdout)
+    print(gatewatt("verify", out).stderr, end="")
     return bool(failed)
 
 

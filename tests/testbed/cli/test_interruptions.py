@@ -17,6 +17,7 @@ def test_an_interruption_leaves_no_process_and_loses_no_run(tmp_path, number, st
     with_influxd = [word for word in CAMPAIGN if word not in ("--influx", "off")]
     arguments = ("run", *with_influxd, "--set", "repeats=4", "--out", tmp_path)
     with started(*arguments) as controller:
+        wait_for(lambda: "Live page" in controller.said())  # an influxd before this only tells its version
         wait_for(lambda: "influxd" in descendants(controller.pid).values())  # it starts at a low priority
         wait_for(lambda: progress(tmp_path).get("done") and progress(tmp_path)["phase"] == "load")
         family = wait_for(lambda: "siege" in (found := descendants(controller.pid)).values() and found)
