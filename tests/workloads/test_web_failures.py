@@ -37,7 +37,7 @@ def signal_nginx(player, name):
         ({"tls": 1.3}, "Groups = P-256", "Groups = X25519", "did not answer the probe"),
         ({"client_auth": True}, "verify_client on", "verify_client off", "client certificate absent, but"),
         ({"gzip": True, "generator": "builtin"}, "gzip on", "gzip off", "encoding identity, but"),
-        ({"session": "resumed"}, "timeout 7d", "tickets off", "0 of 3 sessions were resumed"),
+        ({"session": "resumed"}, "session_timeout 7d", "session_tickets off", "0 of 3 sessions were resumed"),
         ({"session": "keep-alive"}, "requests 1000000", "requests 5", "did not keep connections alive"),
     ],
 )
