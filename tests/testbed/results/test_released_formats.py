@@ -1,6 +1,6 @@
 """Folders that a released gatewatt wrote. Never make them again: add an archive for each new format."""
 
-import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -15,7 +15,9 @@ FORMATS = Path(__file__).parents[2] / "formats"
 @pytest.mark.parametrize("workload", ["web", "handshake", "primitive", "command"])
 @pytest.mark.parametrize("number", range(1, FORMAT + 1))
 def test_a_released_folder_opens_whole(tmp_path, number, workload):
-    shutil.unpack_archive(FORMATS / f"{number}.tar.xz", tmp_path)
+    with tarfile.open(FORMATS / f"{number}.tar.xz") as archive:
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # which Debian 12's Python may lack
+        archive.extractall(tmp_path)
     folder = tmp_path / workload
     stored = {name: table(folder / name) for name in ("runs.csv", "cells.csv")}
     gatewatt("verify", folder)
