@@ -5,13 +5,13 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from gatewatt.testbed.bench.virtual.network import SHAPER
 from tests.hosts.images import debian_root
 from tests.hosts.network import APT_PROXY, MANAGEMENT, SCRIPTS, UNDER_TEST, Network, checked, tethered
 
 # The clock, modules and power switch are this machine's.
 WITHHELD = "-sys_time,-sys_module,-sys_boot,-sys_rawio,-sys_admin,-mknod"
 NO_OFFLOADS = "tso off gso off gro off tx off rx off sg off"
+SHAPER = "root tbf rate 100mbit burst 3028 limit 1514000"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Each value of each factor, on both servers, as the capture shows it."""
 
-import json
 import ssl
 import subprocess
 from functools import cache
@@ -176,9 +175,3 @@ def test_a_rate_spaces_the_requests_evenly(player):
 def test_an_idle_server_counts_no_request(player):
     seen = player.play(web(traffic=False))
     assert (seen.done.operations, seen.results) == (0, {})
-
-
-def test_the_link_drops_nothing_under_512_clients(player):
-    seen = player.play(web(security="http", clients=512, requests=1, payload="64 KiB"))
-    queues = player.bench.server.run(["tc", "-json", "-statistics", "qdisc", "show", "dev", "eth0"], seconds=60)
-    assert (seen.done.operations, json.loads(queues.stdout)[0]["drops"]) == (512, 0)

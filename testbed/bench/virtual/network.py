@@ -8,10 +8,14 @@ ADDRESSES = {"server": "192.0.2.1", "client": "192.0.2.2", "meter": "192.0.2.3"}
 
 # Without these, frames reach 32 KB and the link is as fast as memory.
 _NO_OFFLOADS = "ethtool -K {} tso off gso off gro off tx off rx off sg off"
-# The queue never fills, so TCP holds its senders back. Past a full one, the kernel gives up on the unlucky connections.
-SHAPER = "root tbf rate 100mbit burst 3028 limit 151400000"
-# A new connection for every request would otherwise use up the client's ports.
-_SYSCTLS = ("echo 1 > /proc/sys/net/ipv4/tcp_tw_reuse", "echo 10000 65535 > /proc/sys/net/ipv4/ip_local_port_range")
+_SHAPED = "tc qdisc add dev {} root tbf rate 100mbit burst 3028 limit 1514000"
+_SYSCTLS = (
+    # A new connection for every request would otherwise use up the client's ports.
+    "echo 1 > /proc/sys/net/ipv4/tcp_tw_reuse",
+    "echo 10000 65535 > /proc/sys/net/ipv4/ip_local_port_range",
+    # Hundreds of long transfers keep the queue full, and TCP would give up on one that found it so 15 times running.
+    "echo 255 > /proc/sys/net/ipv4/tcp_retries2",
+)
 
 
 def build() -> dict[str, int]:
@@ -33,7 +37,7 @@ def _new_namespace() -> int:
 
 
 def _ethernet(interface: str) -> list[str]:
-    return [_NO_OFFLOADS.format(interface), f"tc qdisc add dev {interface} {SHAPER}", *_up(interface)]
+    return [_NO_OFFLOADS.format(interface), _SHAPED.format(interface), *_up(interface)]
 
 
 def _up(interface: str) -> list[str]:
