@@ -33,7 +33,9 @@ class Finished:
 
     @property
     def complaint(self) -> str:
-        """The end of what it said on standard error, in one line."""
+        """The end of what it said on standard error, in one line; or the signal that killed it."""
+        if self.status < 0 and not self.stopped:
+            return f"killed by signal {-self.status}"
         uncoloured = re.sub(r"\x1b\[[\d;]*m", "", self.stderr)  # Siege colours its errors whatever it is told
         lines = [line.strip() for line in uncoloured.splitlines() if line.strip()]
         return " / ".join(dict.fromkeys(lines[-2:]))[:400] or f"exit status {self.status}"

@@ -117,7 +117,7 @@ def test_a_stalled_server_fails_at_the_deadline(player, generator):
 
 @both_generators
 def test_a_killed_server_is_named(player, generator):
-    reason = "nginx ended in mid-run.*0 of 6 requests succeeded"
+    reason = "nginx ended in mid-run .killed by signal 9.*0 of 6 requests succeeded"
     with pytest.raises(RunFailed, match=reason), player.prepared(web(generator=generator)) as load:
         load.run(1, 60)
         signal_nginx(player, "KILL")
