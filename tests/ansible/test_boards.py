@@ -33,8 +33,8 @@ def test_the_web_servers_are_installed_but_have_never_run_even_after_a_reboot(pr
 
 
 def test_only_the_measured_boards_are_quietened(provisioned_bench):
-    assert {"timer", "cron.service", "nginx.service", "apache2.service"} <= set(held_units(provisioned_bench.server))
-    assert {"timer", "cron.service"} <= set(held_units(provisioned_bench.client))
+    for host in (provisioned_bench.server, provisioned_bench.client):
+        assert {"timer", "cron.service", "nginx.service", "apache2.service"} <= set(held_units(host))
     assert held_units(provisioned_bench.meter) == []
 
 

@@ -23,10 +23,10 @@ common_background_units:
   - smartmontools.service
   - unattended-upgrades.service
   - vnstat.service
+# On the client too, which may have been the server before.
 common_web_units: [apache-htcacheclean.service, apache2.service, nginx.service]
 common_held_units: >-
-  {{ (gatewatt_quiet_units | default(common_background_units) if common_is_measured else [])
-     + (common_web_units if 'server' in group_names else []) }}
+  {{ gatewatt_quiet_units | default(common_background_units) + common_web_units if common_is_measured else [] }}
 
 common_watchdog_file: /etc/systemd/system.conf.d/gatewatt-watchdog.conf
 common_cpufreq_file: /etc/tmpfiles.d/gatewatt-cpufreq.conf
