@@ -179,7 +179,7 @@ def _pcapng(file: _File, buffer: bytes) -> Iterator[Frame]:
                 raise file.damaged(at, "an interface's block is too short")
             interfaces.append(_interface(buffer[at + 8 : at + size - 4], order))
         elif kind == _SECTION and size >= 16 and (major := struct.unpack_from(f"{order}H", buffer, at + 12)[0]) != 1:
-            raise BadCapture(f"{file.name} is in version {major} of pcapng, and only 1 is read; `editcap` converts it")
+            raise BadCapture(f"{file.name} is in version {major} of pcapng, and only 1 is read; save it as pcap")
         elif kind == _SIMPLE_PACKET:
             raise BadCapture(f"{file.name} holds simple packet blocks, which have no times; capture with dumpcap")
         at += size
