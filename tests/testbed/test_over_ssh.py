@@ -232,7 +232,8 @@ def test_the_users_own_programs_run_with_our_keys(bench, tmp_path):
     (tmp_path / "own.yml").write_text(
         "command:\n"
         "  server: openssl s_server -www -accept {address}:{port} -cert server.pem -key server.key\n"
-        "  client: openssl s_client -verify_return_error -CAfile server-ca.pem -connect {address}:{port}\n"
+        "  client: sh -c 'echo GET / | openssl s_client -quiet -verify_return_error -CAfile server-ca.pem $0'\n"
+        "    {address}:{port}\n"
         "  port: 8443\n"
         "  keys: ecdsa-p256\n"
     )
