@@ -10,7 +10,7 @@ import matplotlib
 
 from ...testbed.results.spreadsheet import csv_bytes
 from . import export
-from .notices import warnings
+from .opening import opening
 from .section import Section, Table
 from .sections import all_sections
 from .study import Study
@@ -51,7 +51,7 @@ def render(study: Study, workload_sections: Callable[[Study], Iterable[Section]]
         study=study,
         sections=sections,
         images={name: base64.b64encode(svg).decode() for name, (svg, _) in drawn.items()},
-        warnings=list(warnings(study)),
+        opening=opening(study, sections),
         open_rows=_OPEN_ROWS,
         most_rows=_MAX_ROWS,
     )

@@ -32,6 +32,7 @@ class Study:
     generic_figures: bool = True
     real_meters: Mapping[str, str] = field(default_factory=dict)  # the kind of each channel that is not simulated
     blocks: int = 0  # the benches or days that it was merged from
+    damaged: Mapping[str, str] = field(default_factory=dict)  # the runs whose records cannot be used, and why
 
     @property
     def simulated(self) -> bool:
