@@ -49,7 +49,7 @@ def choose(
     manifests: Sequence[Manifest], names: Sequence[str], channels: Sequence[str], energies: Sequence[str]
 ) -> list[Metric]:
     """Those of `names`, or else these energies, that all the campaigns have. No `channels` means all."""
-    offers = [{each.name: each for each in _offered(manifest)} for manifest in manifests]
+    offers = [{each.name: each for each in offered(manifest)} for manifest in manifests]
     known = {name: each for name, each in offers[-1].items() if all(name in offer for offer in offers)}
     sides = list(dict.fromkeys(each.channel for each in known.values() if each.channel and (names or each.energy)))
     if not sides and not names:
@@ -74,7 +74,7 @@ def choose(
     return list(chosen.values())
 
 
-def _offered(manifest: Manifest) -> Iterator[Metric]:
+def offered(manifest: Manifest) -> Iterator[Metric]:
     """Amounts are for one operation, since runs differ in how many they hold."""
     for channel in manifest.meters:
         yield from (*(energy_of(channel, energy) for energy in QUANTITIES), power_of(channel))
