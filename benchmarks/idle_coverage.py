@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.fake_bench import FakeBench
+from gatewatt.testing import FakeBench
 
 BENCHES = ("off", "noise 5 mW, drift 10 mW/h", "on")
 

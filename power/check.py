@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from contextlib import redirect_stdout
 from dataclasses import asdict, dataclass
 
 from .errors import BadInput, MeterError
@@ -63,7 +64,9 @@ def main() -> int:
     except BadInput as error:
         print(error, file=sys.stderr)
         return error.exit_status
-    print(json.dumps([asdict(check(meter)) for meter in meters], indent=2))
+    with redirect_stdout(sys.stderr):  # what a meter prints must stay out of the JSON
+        findings = [asdict(check(meter)) for meter in meters]
+    print(json.dumps(findings, indent=2))
     return 0
 
 

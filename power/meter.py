@@ -6,10 +6,11 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass
-from typing import Any, ClassVar
+from dataclasses import asdict, dataclass, fields
+from typing import Annotated, Any, ClassVar, get_args, get_origin, get_type_hints
 
 from .limits import Limits
+from .plugins import Unusable
 from .traceformat import RECORD, ChannelHeader, Flag
 
 
@@ -24,6 +25,9 @@ class Key:
     flag_default: int | str | None = None  # for `--sensor`; an inventory has to state it
     choices: tuple[str, ...] = ()  # for text that is one of a few words
     free_text: bool = False  # it may hold commas, or a secret, so no message repeats it
+
+
+_ANY_OF_TYPE = {int: Key("a whole number"), float: Key("a number, without a unit"), str: Key("text")}
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,7 @@ class Meter(ABC):
 
     name: str
 
+    kind: ClassVar[str]  # its name in an inventory; by default, that of its file
     limits: ClassVar[Limits] = Limits()
     default_name: ClassVar[str] = "sensor"
     label: ClassVar[str] = ""  # for captions, where the kind alone would mislead
@@ -83,15 +88,14 @@ class Meter(ABC):
     measures_its_host: ClassVar[bool] = False  # and so cannot measure any other device
     if_duplicated: ClassVar[str] = "give each a meter of its own"
     packages: ClassVar[tuple[str, ...]] = ()  # of Debian, which its host needs
+    groups: ClassVar[tuple[str, ...]] = ()  # of the host's users, such as dialout, which may open its device
+
+    def __init_subclass__(cls) -> None:
+        cls.kind = vars(cls).get("kind", cls.__module__.rpartition(".")[2])
 
     @abstractmethod
     def open(self, sampling: Sampling) -> AbstractContextManager[Reader]:
         """Raises MeterError, with the cause and remedy, if the meter cannot be read."""
-
-    @property
-    def kind(self) -> str:
-        """The name of its file."""
-        return type(self).__module__.rpartition(".")[2]
 
     @property
     def location(self) -> str:
@@ -124,3 +128,16 @@ class Meter(ABC):
 def key_name(field: str) -> str:
     """A field ends in an underscore where its key is the name of something else here, as `device` is."""
     return field.removesuffix("_")
+
+
+def keys_of(meter_class: type[Meter]) -> dict[str, tuple[type, Key]]:
+    hints, keys = get_type_hints(meter_class, include_extras=True), {}
+    for field in fields(meter_class)[1:]:
+        hint, key = (
+            get_args(hints[field.name]) if get_origin(hints[field.name]) is Annotated else (hints[field.name], None)
+        )
+        value_type = (*get_args(hint), hint)[0]  # int, from `int | None` too
+        if value_type not in _ANY_OF_TYPE:
+            raise Unusable(f"its key {field.name} must be of type int, float or str")
+        keys[key_name(field.name)] = value_type, key or _ANY_OF_TYPE[value_type]
+    return keys

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import ExitStack, nullcontext, redirect_stdout, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -28,10 +28,12 @@ def record(meters: Sequence[Meter], mode: str, out: str, seconds: float) -> None
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:
                 stack.callback(signal.signal, number, signal.signal(number, lambda got, _: signals.append(got)))
+        descriptor = sys.stdout.fileno() if out == "-" else None
+        stack.enter_context(redirect_stdout(sys.stderr))  # what a meter prints must stay out of the trace
         readers = stack.enter_context(open_meters(meters, mode))
         boot_id = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
         header = Header(boot_id, mode, Clock().epoch_offset_ns(), tuple(each.header for each in readers.values()))
-        with suppress(BrokenPipeError, ConnectionResetError), _open_output(out) as file:
+        with suppress(BrokenPipeError, ConnectionResetError), _open_output(out, descriptor) as file:
 
             def write(data: bytes) -> None:
                 file.write(data)
@@ -48,13 +50,13 @@ def refuse_to_overwrite(out: str | Path) -> None:
         raise BadInput(f"{out} exists; choose another name, or remove it")
 
 
-def _open_output(out: str) -> BinaryIO:
-    if out != "-":
+def _open_output(out: str, descriptor: int | None) -> BinaryIO:
+    if descriptor is None:
         refuse_to_overwrite(out)
         return open(out, "wb")
-    if sys.stdout.isatty():
+    if os.isatty(descriptor):
         raise BadInput("a trace is binary; give --out a file, or send it into a pipe")
-    return open(sys.stdout.fileno(), "wb", closefd=False)
+    return open(descriptor, "wb", closefd=False)
 
 
 def add_meter_flags(parser: argparse.ArgumentParser) -> None:

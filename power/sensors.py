@@ -7,14 +7,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, fields
 from difflib import get_close_matches
 from itertools import combinations
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from typing import Any
 
 from . import meters
 from .errors import BadInput
-from .meter import Key, Meter, key_name
+from .meter import Key, Meter, key_name, keys_of
 from .quantities import PERCENT, parse_quantity
-
-_ANY_OF_TYPE = {int: Key("a whole number"), float: Key("a number, without a unit"), str: Key("text")}
 
 
 def parse_sensor(name: object, entry: Mapping[Any, Any]) -> Meter:
@@ -107,8 +105,8 @@ def find_meter(kind: str, place: str) -> type[Meter]:
         raise BadInput(f"{place}: {_unknown('kind', kind, meters.kinds())}")
     try:
         return meters.find(kind)
-    except ModuleNotFoundError as error:
-        raise BadInput(f"{place}: {kind} needs the Python module {error.name}; install it") from None
+    except BadInput as error:
+        raise BadInput(f"{place}: {error}") from None
 
 
 def _meter_class(name: str, entry: Mapping[Any, Any]) -> type[Meter]:
@@ -117,17 +115,6 @@ def _meter_class(name: str, entry: Mapping[Any, Any]) -> type[Meter]:
     if len(named) > 1:
         raise BadInput(f"sensor {name}: kind is {entry['kind']!r}, but chip is {entry['chip']!r}; keep one of them")
     return find_meter(named.pop() if named else meters.DEFAULT_KIND, f"sensor {name}")
-
-
-def keys_of(meter_class: type[Meter]) -> dict[str, tuple[type, Key]]:
-    hints, keys = get_type_hints(meter_class, include_extras=True), {}
-    for field in fields(meter_class)[1:]:
-        hint, key = (
-            get_args(hints[field.name]) if get_origin(hints[field.name]) is Annotated else (hints[field.name], None)
-        )
-        value_type = (*get_args(hint), hint)[0]  # int, from `int | None` too
-        keys[key_name(field.name)] = value_type, key or _ANY_OF_TYPE[value_type]
-    return keys
 
 
 def _read_value(value: object, value_type: type, key: Key) -> int | float | str | None:

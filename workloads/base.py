@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 from .advice import Advisor
 from .bench import ROLES, Bench
 from .description import Column, Description
-from .entry import Entry
 from .factor import Factor
 from .protocol import Forecast, Impossible, Load, Program
 from .shell import Shell
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from ..dashboards.report.study import Study
     from ..testbed.results.folder import Folder
     from ..testbed.results.record import Manifest, Run
+    from .entry import Entry
     from .finding import Finding
 
 Needs = Mapping[str, Set[type]]  # role: capabilities
@@ -82,7 +82,7 @@ class Workload(ABC):
     # Planning a campaign
 
     def campaigns(self) -> list[Path]:
-        """The built-in campaigns: by default, those in `campaigns/` beside this class's file."""
+        """The campaigns that it ships: by default, those in `campaigns/` beside this class's file."""
         return sorted(Path(inspect.getfile(type(self))).with_name("campaigns").glob("*.yml"))
 
     def resolve(self, cell: Cell, factors: Mapping[str, Sequence[Value]]) -> Cell:
@@ -125,15 +125,15 @@ class Workload(ABC):
 
     # A block of its own in the campaign file, for a workload with `block_help`
 
-    def placeholders(self, block: Entry) -> Set[str]:
+    def placeholders(self, block: "Entry") -> Set[str]:
         """The factors that the block uses. They stay the user's, even where a condition has one of the same name."""
         return frozenset()
 
-    def with_block(self, block: Entry, factors: Sequence[Entry], folder: Path) -> "Workload":
+    def with_block(self, block: "Entry", factors: Sequence["Entry"], folder: Path) -> "Workload":
         """The workload as the block configures it. `folder` is the campaign file's."""
         raise NotImplementedError
 
-    def check_block(self, block: Entry, cells: Sequence[Cell], *, full_capture: bool) -> None:
+    def check_block(self, block: "Entry", cells: Sequence[Cell], *, full_capture: bool) -> None:
         """Raises BadInput for what can be judged only once the cells and settings are known."""
         raise NotImplementedError
 

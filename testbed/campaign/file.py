@@ -109,9 +109,9 @@ def _idle_rules(heading: Entry, exclude: Sequence[Choices], factors: Choices, na
 
 def _workload(chosen: Entry | None, top: dict[str, Entry], path: Path) -> Workload:
     """A file that has a workload's block need not name the workload."""
-    blocks = [key for key in _block_keys() if key in top]
-    name = str(_single(chosen, choice(*WORKLOADS))) if chosen else next(iter(blocks), DEFAULT_WORKLOAD)
-    workload = WORKLOADS[name]
+    blocks = [key for key in WORKLOADS.names() if key in top and _is_block(key)]
+    name = str(_single(chosen, choice(*WORKLOADS.names()))) if chosen else next(iter(blocks), DEFAULT_WORKLOAD)
+    workload = WORKLOADS.find(name)
     if other := next((key for key in blocks if key != name), None):
         raise BadInput(f"{top[other].place}: {other} is only for `workload: {other}`. Change either.")
     if not workload.block_help:
@@ -123,6 +123,11 @@ def _workload(chosen: Entry | None, top: dict[str, Entry], path: Path) -> Worklo
     for factor in factors:
         check_factor_name(factor)
     return workload.with_block(top[name], factors, path.parent)
+
+
+def _is_block(key: str) -> bool:
+    """A plug-in that fails to load may have one, and is then named."""
+    return key not in (*_HEADINGS, *SETTING_READERS) and bool(WORKLOADS.find(key).block_help)
 
 
 def _block_keys() -> list[str]:
@@ -202,7 +207,10 @@ def _find(name: str) -> Path:
         return built_in[name.lower()]
     guess = nearest(name, built_in)
     question = f" Did you mean {guess}?" if guess else ""
-    raise BadInput(f"{name} is neither a file nor a built-in campaign.{question} Built in: {', '.join(built_in)}.")
+    unloaded = "".join(f"\nIt may belong to a workload that failed: {problem}." for problem in WORKLOADS.problems())
+    raise BadInput(
+        f"{name} is neither a file nor a built-in campaign.{question} Built in: {', '.join(built_in)}.{unloaded}"
+    )
 
 
 def _check_keys(entries: dict[str, Entry], allowed: list[str], misplaced: list[str], remedy: str) -> None:

@@ -13,6 +13,7 @@ from ..bench.opening import bench_name, find_inventory, meter_option
 from ..messages import say
 from ..results import resume_check
 from ..results.folder import Folder
+from ..results.plugins import plugins_in_use
 from ..results.record import FORMAT, VIRTUAL, Manifest, Progress
 from ..results.store import Store, hold
 from ..views.destination import open_destination
@@ -64,6 +65,7 @@ def run_campaign(
                 say(line)
             if earlier:
                 resume_check.check_nodes(earlier, runner.opened.nodes, runner.opened.meters)
+                resume_check.check_plugins(earlier, plugins_in_use(campaign.workload.name, runner.opened.meters))
                 resume_check.check_cells(earlier, len(campaign.cells))
             store = Store(out, _manifest(campaign, inventory, runner.opened, earlier))
             timings = from_runs(campaign.completed(store.counted_runs()), campaign.settings.rest_seconds)
@@ -116,4 +118,5 @@ def _manifest(
         bench=bench_name(inventory),
         nodes=opened.nodes,
         meters=opened.meters,
+        plugins=plugins_in_use(campaign.workload.name, opened.meters),
     )

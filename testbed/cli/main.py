@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -15,6 +16,7 @@ from .doctor import doctor
 from .grafana import grafana
 from .init import init
 from .join import join
+from .list import list_installed
 from .live import live
 from .merge import merge
 from .plan import plan
@@ -38,8 +40,26 @@ app = typer.Typer(
 _COMMANDS = (setup, init, plan, run, join, merge, status, report, verify, compare, advise)
 for command in (*_COMMANDS, provision, doctor, live, sync, grafana):
     app.command()(command)
+app.command("list")(list_installed)
 app.add_typer(power.app, name="power")
 app.add_typer(pcap.app, name="pcap")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"gatewatt {version('gatewatt')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Those that come before the command."""
 
 
 def main() -> None:

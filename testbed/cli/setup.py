@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..messages import say
+from ..messages import say, warn
 from .options import SetOption
 from .output import Format, FormatOption, print_rows
 
@@ -36,6 +36,8 @@ def setup(
         raise BadInput(f"--all is for every campaign. Leave out either it or {campaign}.")
     if overrides and not campaign:
         raise BadInput("--set changes a campaign. Name one, as in `gatewatt setup quick --set server=apache`.")
+    for problem in () if campaign else catalogue.WORKLOADS.problems():
+        warn(problem)
     names = [campaign] if campaign else map(str, catalogue.campaigns().values()) if everything else []
     campaigns = [load_campaign(name, overrides or ()) for name in names]
     wanted = [program for each in campaigns for program in packages.needed_by(each.workload, each.workload_cells)]

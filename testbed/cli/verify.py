@@ -18,6 +18,7 @@ def verify(folder: FolderArgument, format: FormatOption = Format.table) -> None:
     """
     from ..results.folder import Folder
     from ..results.formatting import counted
+    from ..results.plugins import why_no_workload
     from ..results.table_check import Note
     from ..results.verify import differences
 
@@ -34,6 +35,9 @@ def verify(folder: FolderArgument, format: FormatOption = Format.table) -> None:
         say(f"{counted(len(found), 'difference')}. {remedy}")
         raise typer.Exit(1)
     runs = list(results.runs())
-    say(f"All {len(runs)} runs, and the tables, agree with their raw files.")
+    if why_no_workload(results.manifest):
+        say(f"The energy of all {len(runs)} runs, and the tables, agree with their raw files.")
+    else:
+        say(f"All {len(runs)} runs, and the tables, agree with their raw files.")
     if untied := sum(not run.campaign_id for run in runs):
         say(f"The first release made {untied} of them: they fit the manifest, but cannot prove that it is unchanged.")

@@ -1,9 +1,12 @@
 """The checks, in an order in which each can rely on those before it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...dashboards.influx.client import InfluxError
 from ...power.errors import BadInput, Failure
+from ...power.meters import METERS
+from ...workloads.catalogue import WORKLOADS
 from ...workloads.finding import Check, Finding
 from ..bench.inventory import Inventory
 from ..bench.opening import open_bench
@@ -14,6 +17,8 @@ from . import link, loading, nodes, sensors
 
 
 def examine(inventory: Inventory | None, meter: str | None, soak_seconds: float | None) -> Iterator[Finding]:
+    for problem in (*WORKLOADS.problems(), *METERS.problems()):
+        yield replace(Check("plug-in", "").failed(problem), status="warning")
     logins = list(_logins(inventory)) if inventory else []
     yield from logins
     if any(finding.status == "failed" for finding in logins):

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from ...workloads.catalogue import WORKLOADS
 from . import statistics
 from .bench_cautions import bench_cautions
 from .blocks import disagreements
 from .cells import by_cell, good
 from .folder import Folder
 from .formatting import energy_label, with_unit
+from .plugins import plugin_cautions
 from .record import Manifest, Run
 from .rows import wire_checked
 
@@ -33,7 +33,7 @@ def cautions(folder: Folder, runs: Sequence[Run]) -> list[str]:
         *_raised_idle(manifest, kept),
         *_tails(kept),
         *_unknown_throttling(manifest, kept),
-        *_missing_workload(manifest),
+        *plugin_cautions(manifest),
     ]
 
 
@@ -70,11 +70,6 @@ def busy(runs: Sequence[Run]) -> Iterator[str]:
 def methods(runs: Sequence[Run]) -> str:
     """Such as "method 1 and method 2"."""
     return " and ".join(f"method {method}" for method in sorted({run.method for run in runs}))
-
-
-def _missing_workload(manifest: Manifest) -> Iterator[str]:
-    if (name := manifest.campaign.workload) not in WORKLOADS:
-        yield f"this gatewatt has no workload {name!r}, so any sections of its own are left out of the report"
 
 
 def _mixed_methods(runs: Sequence[Run]) -> Iterator[str]:

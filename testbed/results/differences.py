@@ -40,8 +40,8 @@ def bench_differences(before: Manifest, after: Manifest) -> list[str]:
 
 
 def software_changes(before: Manifest, after: Manifest) -> list[str]:
-    def versions(manifest: Manifest) -> dict[str, object]:
-        return {
+    def versions(manifest: Manifest) -> Mapping[str, object]:
+        return manifest.plugin_versions | {
             f"{role}'s {name}": version
             for role, node in manifest.nodes.items()
             if role in ROLES

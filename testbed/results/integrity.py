@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 
-from ...workloads import catalogue
+from ...workloads.catalogue import WORKLOADS
 from ...workloads.values import AUTO
 from .files import seal
 from .folder import CAPTURE, MANIFEST, RUN, Folder
@@ -117,7 +117,7 @@ def _was_resolved(manifest: Manifest, run: Run, factor: str) -> bool:
     """Whether the workload derived the run's value from one of the campaign's, such as a cipher from a suite."""
     asked = manifest.campaign.levels[factor]
     try:
-        workload = catalogue.find(manifest.campaign.workload)
+        workload = WORKLOADS[manifest.campaign.workload]
         cells = [workload.default_cell({**run.cell, factor: value}) for value in asked]
     except (LookupError, ValueError):  # values that the workload does not know
         return False

@@ -78,6 +78,20 @@ class Joined:
 
 
 @dataclass(frozen=True)
+class PluginRecord:
+    """A workload or a meter that is not built in."""
+
+    type: str  # "workload" or "meter"
+    name: str
+    package: str
+    version: str
+    notice: str = ""  # a meter's, for a reader who lacks the plug-in
+
+    def __str__(self) -> str:
+        return f"{self.package} {self.version}"
+
+
+@dataclass(frozen=True)
 class Block:
     """One bench or day of a merged campaign, as its own manifest described it."""
 
@@ -91,6 +105,7 @@ class Block:
     seed: int
     first_run: int = 0  # its runs follow one another from this number
     shift_ns: int = 0  # views move it by this much in time, so that benches that ran at once do not overlap
+    plugins: list[PluginRecord] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -116,6 +131,11 @@ class Manifest:
     seal: str = ""  # SHA-256 of the rest of manifest.json; the first release wrote none
     joined: list[Joined] = field(default_factory=list)  # their channels are among `meters`
     blocks: list[Block] = field(default_factory=list)  # if it was merged; `bench`, `nodes` and `meters` are the first's
+    plugins: list[PluginRecord] = field(default_factory=list)
+
+    @property
+    def plugin_versions(self) -> dict[str, str]:
+        return {f"the plug-in for the {each.type} {each.name}": str(each) for each in self.plugins}
 
     @property
     def description(self) -> Description:

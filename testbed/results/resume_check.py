@@ -1,13 +1,13 @@
 """A results folder can be resumed only with the campaign, bench, meters and software that began it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from ...power.errors import BadInput
 from ...workloads.bench import ROLES
 from .folder import Folder
-from .record import VIRTUAL, CampaignRecord, NodeRecord, Value
+from .record import VIRTUAL, CampaignRecord, NodeRecord, PluginRecord, Value
 from .rows import own_name
 
 # They decide how many runs there are, not what a run measures.
@@ -44,6 +44,11 @@ def check_nodes(folder: Folder, nodes: Mapping[str, NodeRecord], meters: Mapping
     manifest = folder.manifest
     what = "results from another bench, meter or software"
     _refuse_differences(folder, what, bound(manifest.nodes, manifest.own_meters), bound(nodes, meters))
+
+
+def check_plugins(folder: Folder, plugins: list[PluginRecord]) -> None:
+    stored, now = folder.manifest, replace(folder.manifest, plugins=plugins)
+    _refuse_differences(folder, "results from other software", stored.plugin_versions, now.plugin_versions)
 
 
 def check_cells(folder: Folder, count: int) -> None:

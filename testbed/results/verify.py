@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...power.errors import BadInput, GatewattError
+from ...workloads.base import Workload
 from ...workloads.catalogue import WORKLOADS
 from ..conditions.chosen import Conditions
 from .cells import cell_columns, summarise
@@ -15,6 +16,7 @@ from .folder import CELLS_CSV, MANIFEST, RUNS_CSV, TRACE, Folder, counted, read_
 from .integrity import edits, foreign_runs, manifest_edit
 from .joining.verify import joined_differences
 from .modelled import with_model
+from .plugins import other_version, why_no_workload
 from .record import Run
 from .rows import Row, run_columns, run_row
 from .spreadsheet import read_sheet
@@ -32,17 +34,23 @@ def differences(folder: Folder) -> Iterator[str]:
         except BadInput as damage:
             faults.append(str(damage))
     yield from faults
-    if (workload := folder.manifest.campaign.workload) not in WORKLOADS:
+    workload = None
+    if missing := why_no_workload(folder.manifest):
+        unchecked = ", ".join(["operations", *folder.manifest.description.column_names])
         yield Note(
-            f"this gatewatt has no workload {workload!r}, so its operations and its own columns were not recomputed. "
-            "The energy, the files' hashes and the tables were checked"
+            f"{missing[0]}. So these were taken as recorded, and not recomputed: {unchecked}. Each run's energy, the "
+            f"files' hashes and the tables were checked. {missing[1]}"
         )
+    else:
+        workload = WORKLOADS[folder.manifest.campaign.workload]
+        if other := other_version(folder.manifest):
+            yield Note(f"{other}, and recomputes the workload's own columns")
     every_run = list(runs.values())
     if edit := manifest_edit(folder, every_run):
         yield f"{MANIFEST} {edit}"
     foreign = {id(run): reason for run, reason in foreign_runs(folder.manifest, every_run)}
     for path, run in runs.items():
-        found = [foreign[id(run)]] if id(run) in foreign else _run_differences(folder, path, run)
+        found = [foreign[id(run)]] if id(run) in foreign else _run_differences(folder, path, run, workload)
         yield from (f"run {path.name}: {each}" for each in found)
     yield from (joined := list(joined_differences(folder, every_run)))
     if faults or foreign or joined:  # the tables' expected content is then unknown
@@ -74,7 +82,7 @@ def _tables(folder: Folder, runs: Sequence[Run], *, may_be_old: bool) -> Iterato
         yield from table_differences(name, sheet, columns, rows, key)
 
 
-def _run_differences(folder: Folder, path: Path, run: Run) -> Iterator[str]:
+def _run_differences(folder: Folder, path: Path, run: Run, workload: Workload | None) -> Iterator[str]:
     yield from edits(path, run)
     for name, digest in run.files.items():
         if not (path / name).is_file():
@@ -91,10 +99,9 @@ def _run_differences(folder: Folder, path: Path, run: Run) -> Iterator[str]:
         trace = path / TRACE if folder.manifest.own_meters else None
         sampled = METHODS[run.method](run, trace) if TRACE in run.files or not run.modelled else run
         again = conditions.with_results(with_model(sampled), path)
-        workload = WORKLOADS.get(folder.manifest.campaign.workload)
         cell = conditions.workloads_part(run.cell)
         recounted = workload.recompute(workload.complete(cell), path, run.counts) if workload else {}
-    except (GatewattError, OSError) as error:
+    except (GatewattError, OSError, ValueError, LookupError) as error:  # a plug-in's parser may raise any of these
         yield f"its raw files no longer give a result: {error}"
         return
     stored = _flat(run)

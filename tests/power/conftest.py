@@ -1,14 +1,19 @@
-import sys
+from pathlib import Path
 
 import pytest
 
 from gatewatt.power import meters
-from tests.power.rig import TOY_FOLDER
+from tests.plugins import installed, write_plugin
+
+
+@pytest.fixture(scope="session")
+def toy_site(tmp_path_factory):
+    files = {"toy.py": Path(__file__).with_name("toy.py").read_text()}
+    return write_plugin(tmp_path_factory.mktemp("site"), "toy-meter", files, meters={"toy": "toy:Toy"})
 
 
 @pytest.fixture
-def toy(monkeypatch):
-    """The toy meter's class, as if its file lay in power/meters/."""
-    monkeypatch.setattr(meters, "__path__", [*meters.__path__, str(TOY_FOLDER)])
-    yield meters.find("toy")
-    del sys.modules[f"{meters.__name__}.toy"]
+def toy(toy_site):
+    """The toy meter's class, installed as a plug-in."""
+    with installed(toy_site):
+        yield meters.find("toy")

@@ -8,9 +8,10 @@ from functools import partial
 from gatewatt.power.emulator.ppk2 import Ppk2Device
 from gatewatt.power.errors import MeterError
 from gatewatt.power.meters import command, ppk2, sigrok
+from gatewatt.testing import StandIn
 from tests.power.plugs import PlugServer
 from tests.power.rig import MS, START, VOLTS
-from tests.power.stand_ins import WATTS, StandIn
+from tests.power.stand_ins import WATTS
 
 
 class Kit(StandIn):

@@ -2,11 +2,9 @@
 
 import json
 import os
-import random
 import subprocess
 import sys
 from dataclasses import asdict, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -15,17 +13,15 @@ from gatewatt.power.emulator import Adapter, preload_environment
 from gatewatt.power.energy import integrate, rejection_reason
 from gatewatt.power.meter import Sampling
 from gatewatt.power.meters.ina219 import Ina219
-from gatewatt.power.sampling import sample
-from gatewatt.power.trace import Channel, decode
-from gatewatt.power.traceformat import Header
+from gatewatt.power.trace import Channel
+from gatewatt.testing.stand_in import START_NS, SimulatedTime
 
 MS = 1_000_000
 SECOND = 1000 * MS
-START = 100 * SECOND
+START = START_NS
 VOLTS = 4.992  # a value that the bus ADC can give at every resolution
 SERVER = Ina219("server", 0, 0x40, 0.1)
 CLIENT = Ina219("client", 0, 0x41, 0.1)
-TOY_FOLDER = Path(__file__).with_name("toy")
 
 
 CHIPS = {
@@ -82,15 +78,13 @@ def bursts(seconds, seed=1):
     return pulses(np.arange(count) / 10 + chance.uniform(0, 0.05, count), chance.uniform(0.002, 0.04, count))
 
 
-class Simulation:
-    """The real drivers, readers and sampling loop, on a clock that moves only when they wait."""
+class Simulation(SimulatedTime):
+    """The real drivers on an emulated bus."""
 
     def __init__(self, chips, sensors=(SERVER,), mode="energy", hz=100_000, board="allwinner", seed=0, latency_ns=0):
-        self.time_ns, self.offset_ns = START, 10**18
-        self.chance = random.Random(seed)
+        super().__init__(mode, seed)
         self.bus = Adapter(chips, hz, wire_time=True, board=board, now=self.now)
         self.bus.latency_ns = latency_ns
-        self.mode, self.script = mode, []
         self.readers = [
             replace(sensor, bus_hz=hz).reader(
                 Sampling(mode, index, len(sensors), self.now, tuple(sensors)), Wires(self, sensor.address)
@@ -98,32 +92,10 @@ class Simulation:
             for index, sensor in enumerate(sensors)
         ]
 
-    def now(self):
-        return self.time_ns
-
-    def sleep(self, seconds):
-        self.advance(round(seconds * 1e9) + self.chance.randrange(5_000, 80_000))
-
-    def epoch_offset_ns(self):
-        return self.offset_ns
-
-    def advance(self, nanoseconds):
-        self.time_ns += nanoseconds
-        while self.script and self.script[0][0] <= self.time_ns:
-            self.script.pop(0)[1]()
-
-    def at(self, seconds, action):
-        self.script = sorted([*self.script, (START + seconds * 1e9, action)], key=lambda entry: entry[0])
-
     def run(self, seconds):
         for reader in self.readers:
             reader.start()
         return self.record(seconds)
-
-    def record(self, seconds):
-        self.header = Header("boot", self.mode, self.offset_ns, tuple(reader.header for reader in self.readers))
-        self.data = b"".join(sample(self.readers, self, seconds, lambda: False))
-        return decode(self.header, self.data).channels
 
     def save(self, path):
         path.write_bytes(self.header.encode() + self.data)

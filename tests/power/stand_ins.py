@@ -1,33 +1,19 @@
 """Each kind of meter's hardware under a steady load, in simulated time. A new meter adds its own for the contract."""
 
-from contextlib import contextmanager
 from functools import partial
 
+from gatewatt.power.emulator import Adapter
 from gatewatt.power.ina import meter as ina_meter
-from tests.power.rig import CHIPS, START, VOLTS, Simulation, Wires, constant
+from gatewatt.testing import StandIn
+from tests.power.rig import CHIPS, START, Wires, constant
 
-WATTS = 0.4 * VOLTS
-
-
-class StandIn(Simulation):
-    def __init__(self, folder, monkeypatch):
-        super().__init__({}, sensors=())
-        self.folder, self.monkeypatch, self.plugged = folder, monkeypatch, True
-        self.keys = {}  # which replace those of the documented entry
-
-    def plug(self, plugged):
-        self.plugged = plugged
-
-    @contextmanager
-    def reading(self, meter, sampling):
-        with meter.open(sampling) as reader:
-            self.readers = [reader]
-            yield reader
+WATTS = StandIn.watts
 
 
 class Ina(StandIn):
     def __init__(self, chip, *arguments):
         super().__init__(*arguments)
+        self.bus = Adapter({}, 100_000, wire_time=True, board="allwinner", now=self.now)
         self.bus.plug(0x40, fitted := chip(constant()))
         self.keys = {"shunt_ohms": fitted.shunt_ohms, "bus_hz": 100_000}
         self.monkeypatch.setattr(ina_meter, "I2cDevice", lambda bus, address, claim: Wires(self, address))

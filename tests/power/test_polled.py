@@ -2,8 +2,6 @@
 
 import math
 import os
-import subprocess
-import sys
 import threading
 from dataclasses import dataclass
 
@@ -18,9 +16,10 @@ from gatewatt.testbed.bench.opening import meter_option
 from gatewatt.testbed.bench.sensors import parse_sensors
 from gatewatt.testbed.bench.virtual.model import IDLE_WATTS
 from gatewatt.testbed.results.folder import Folder
+from gatewatt.testbed.results.record import PluginRecord
 from tests.commands import gatewatt, table
 from tests.hosts.bench import SENSORS
-from tests.power.rig import MS, TOY_FOLDER, Simulation
+from tests.power.rig import MS, Simulation
 
 
 @dataclass(frozen=True)
@@ -79,14 +78,12 @@ def test_an_inventory_may_mix_kinds(toy):
     ]
 
 
-def run_idle_campaign(folder, *flags):
-    """With the toy's file in power/meters/, and then, like a colleague, without it. Returns the run's row."""
+def run_idle_campaign(folder, site, *flags):
+    """With the toy's plug-in, and then, like a colleague, without it. Returns the run's row."""
     (folder / "c.yml").write_text("workload: idle\nfactors: {duration: 1}\nrepeats: 1\nrest_seconds: 1\n")
-    with_toy = f"""from gatewatt.power import meters
-meters.__path__.append({str(TOY_FOLDER)!r})
-import gatewatt.testbed.cli.__main__"""
-    command = [sys.executable, "-c", with_toy, "run", "c.yml", "--out", "out", "--influx", "off", *flags]
-    subprocess.run(command, cwd=folder, env=os.environ | {"TOY_PATH": str(folder / "watts")}, check=True)
+    environment = os.environ | {"TOY_PATH": str(folder / "watts"), "PYTHONPATH": str(site)}
+    gatewatt("run", "c.yml", "--out", "out", "--influx", "off", *flags, cwd=folder, env=environment)
+    assert Folder(folder / "out").manifest.plugins == [PluginRecord("meter", "toy", "toy-meter", "1.0")]
     gatewatt("verify", folder / "out")
     gatewatt("report", folder / "out")
     (row,) = table(folder / "out/runs.csv")
@@ -94,17 +91,17 @@ import gatewatt.testbed.cli.__main__"""
 
 
 @pytest.mark.realtime
-def test_a_toy_meter_runs_a_campaign_on_the_virtual_bench(tmp_path):
+def test_a_toy_meter_runs_a_campaign_on_the_virtual_bench(tmp_path, toy_site):
     (tmp_path / "watts").write_text("1.5")
-    row = run_idle_campaign(tmp_path, "--meter", "toy")
+    row = run_idle_campaign(tmp_path, toy_site, "--meter", "toy")
     assert float(row["plug_joules"]) == pytest.approx(1.5 * float(row["seconds"]), rel=1e-3)
     assert meter_option(Folder(tmp_path / "out").manifest) == "toy"
 
 
-def test_a_toy_meter_runs_a_campaign_over_ssh_beside_an_ina219(provisioned_bench, tmp_path):
+def test_a_toy_meter_runs_a_campaign_over_ssh_beside_an_ina219(provisioned_bench, tmp_path, toy_site):
     provisioned_bench.meter.run("echo 1.5 > /tmp/watts")
     sensors = SENSORS | {"server": {"kind": "toy", "path": "/tmp/watts"}}
     inventory = provisioned_bench.inventory(["monitor"], meter={"gatewatt_sensors": sensors})
-    row = run_idle_campaign(tmp_path, "--bench", inventory)
+    row = run_idle_campaign(tmp_path, toy_site, "--bench", inventory)
     assert float(row["server_joules"]) == pytest.approx(1.5 * float(row["seconds"]), rel=1e-3)
     assert float(row["client_joules"]) == pytest.approx(IDLE_WATTS * float(row["seconds"]), rel=0.1)

@@ -10,7 +10,7 @@ import pytest
 from tests.commands import BRIEF, gatewatt, table
 
 ROOT = Path(__file__).parents[2]
-SHIPPED = ("ansible", "certs", "dashboards", "pcap", "power", "testbed", "workloads")
+SHIPPED = ("ansible", "api", "certs", "dashboards", "pcap", "power", "testbed", "testing", "workloads")
 
 
 def run(*argv, cwd):
@@ -47,6 +47,7 @@ def test_a_wheel_from_a_git_url_is_whole_and_runs_a_campaign_elsewhere(tmp_path)
     # The dependencies are borrowed. The editable install is not, since its .pth file goes unread.
     next(home.glob("lib/*/site-packages")).joinpath("borrowed.pth").write_text(sysconfig.get_path("purelib"))
     assert str(home) in run(home / "bin/python", "-c", "import gatewatt.power as p; print(p.__file__)", cwd=tmp_path)
+    run(home / "bin/python", "-c", "from gatewatt.api import *; from gatewatt.testing import *", cwd=tmp_path)
     run(home / "bin/gatewatt", "run", "quick", *BRIEF[:-2], "--set", "security=rsa", "--out", "results", cwd=tmp_path)
     assert [row["status"] for row in table(tmp_path / "results/runs.csv")] == ["ok", "ok"]
     assert (tmp_path / "results/report.html").exists()

@@ -12,7 +12,7 @@ from gatewatt.workloads.bench import ROLES
 from gatewatt.workloads.catalogue import WORKLOADS, campaigns
 
 ROOT = Path(__file__).parents[2]
-FOLDERS = ("power", "pcap", "certs", "workloads", "dashboards", "testbed")
+FOLDERS = ("power", "pcap", "certs", "workloads", "dashboards", "testbed", "api", "testing")
 LIBRARIES = ("power", "pcap", "certs")
 TESTBED = ("agent", "results", "targets", "bench", "views", "campaign", "doctor", "cli")
 # The first pattern that matches a module decides what it may import.
@@ -26,7 +26,9 @@ MAY_IMPORT = {
     "testbed.results*": (*LIBRARIES, "workloads", "testbed.results", "testbed.conditions.chosen"),
     "testbed.conditions*": (*LIBRARIES, "workloads", "testbed.results", "testbed.conditions", "dashboards"),
     "dashboards*": (*LIBRARIES, "workloads", "testbed.results", "testbed.conditions.chosen", "dashboards"),
-    "testbed*": FOLDERS,
+    "testbed*": FOLDERS[:-2],
+    "api*": FOLDERS[:-2],
+    "testing*": FOLDERS,
 }
 EMULATOR = ("testbed.bench.virtual.constants", "testbed.bench.virtual.hub")
 WORKLOAD_NAMES = {*WORKLOADS, *campaigns()}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gatewatt.pcap.timing import read_connections
 from gatewatt.testbed.campaign.file import load_campaign
+from gatewatt.testing.workload_contract import check_raw_files
 
 SERVERS = ("nginx", "apache")
 
@@ -42,11 +43,8 @@ class Player:
             results = load.probe()
             count = batches * load.batch
             done = load.run(count, 120)
-        again = campaign.workload.recompute(campaign.cells[0], self.folder, [count])
-        assert again == results | {"operations": done.operations}
-        for path in self.folder.iterdir():
-            assert b"PRIVATE KEY" not in path.read_bytes()
-            assert b"SSL SESSION" not in path.read_bytes()
+        recorded = results | {"operations": done.operations}
+        check_raw_files(campaign.workload, campaign.cells[0], self.folder, [count], recorded)
         capture = self.folder / "probe.pcapng"
         return Seen(results, list(read_connections(capture)) if capture.exists() else [], done, self.folder)
 

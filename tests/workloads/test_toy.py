@@ -1,4 +1,4 @@
-"""A new workload needs one line in the catalogue, and its results need nothing."""
+"""A new workload needs only to be in the catalogue, and its results need nothing."""
 
 import json
 import shutil
@@ -15,13 +15,13 @@ from gatewatt.testbed.cli.verify import verify
 from gatewatt.testbed.results.notebook import open_results
 from gatewatt.testbed.views.finished_runs import FinishedRuns
 from gatewatt.testbed.views.source import Source
+from gatewatt.testing import FakeBench
 from gatewatt.workloads.base import shell_on
 from gatewatt.workloads.catalogue import WORKLOADS
 from gatewatt.workloads.description import Column
 from gatewatt.workloads.factor import Factor
 from gatewatt.workloads.values import count
 from tests.commands import table
-from tests.fake_bench import FakeBench
 from tests.testbed.results.calling import call
 from tests.workloads.toy import Blink
 
@@ -98,7 +98,7 @@ def test_without_the_workload_the_other_views_open(folder):
 
 def test_without_the_workload_verify_checks_the_energy_and_says_what_it_cannot(folder):
     done = call(verify, folder)
-    assert done.status == 0 and "its own columns were not recomputed" in done.stderr
+    assert done.status == 0 and "not recomputed: operations, wavelength." in done.stderr
     path = folder / "runs/0000001/run.json"
     run = json.loads(path.read_text())
     run["channels"]["server"]["joules"] *= 2

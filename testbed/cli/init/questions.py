@@ -6,8 +6,9 @@ from dataclasses import replace
 import typer
 
 from ....power.errors import BadInput
+from ....power.meter import keys_of
 from ....power.meters import kinds
-from ....power.sensors import find_meter, keys_of, required_keys
+from ....power.sensors import find_meter, required_keys
 from ...messages import say
 from ...results.record import NO_METER
 from .bench import Wishes, draft, flashable_boards

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import yaml
 
 from ....power.errors import BadInput
-from ....power.meter import Meter
-from ....power.sensors import find_meter, flag_pairs, keys_of, parse_sensor
+from ....power.meter import Meter, keys_of
+from ....power.sensors import find_meter, flag_pairs, parse_sensor
 
 _ON_THIS_MACHINE = {"url", "port", "driver"}  # the keys of an instrument, which need not burden a measured board
 
@@ -29,7 +29,9 @@ class Sensor:
 
 
 def manual(meter_class: type[Meter]) -> str:
-    return inspect.getdoc(inspect.getmodule(meter_class)) or ""
+    """Its file's docstring, or its own where that shows an entry, as it must if the file holds several meters."""
+    own = inspect.cleandoc(meter_class.__doc__ or "")
+    return own if "{kind:" in own else inspect.getdoc(inspect.getmodule(meter_class)) or ""
 
 
 def example(meter_class: type[Meter]) -> dict[str, str]:
@@ -42,7 +44,8 @@ def example(meter_class: type[Meter]) -> dict[str, str]:
 def usual_values(meter_class: type[Meter]) -> dict[str, str]:
     """Only of keys that cannot be wrong unnoticed, such as an address. A shunt or a voltage is never guessed."""
     keys = keys_of(meter_class)
-    return {key: value for key, value in example(meter_class).items() if keys[key][1].flag_default is not None}
+    usual = {key for key, (_, rule) in keys.items() if rule.flag_default is not None}
+    return {key: value for key, value in example(meter_class).items() if key in usual}
 
 
 def read_sensor(role: str, text: str) -> Sensor:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ....power.errors import BadInput, Failure
-from ....workloads import catalogue
 from ....workloads.advice import Advisor
+from ....workloads.catalogue import WORKLOADS
 from ....workloads.description import OWN_PREFIX
 from ....workloads.factor import Factor
 from ....workloads.spelling import unknown
@@ -16,6 +16,7 @@ from ..blocks import disagreements
 from ..cautions import JOIN_A_LOG, busy
 from ..cells import good, per_operation
 from ..folder import CAPTURE, Folder
+from ..plugins import why_no_workload
 from ..record import Run
 from ..validate import validated_runs
 from .conditions import CellReader
@@ -26,7 +27,9 @@ class Selection:
     def __init__(self, folder: Folder, use: Use) -> None:
         manifest, counted = folder.manifest, validated_runs(folder)
         self.folder, self._use, self._counted = folder, use, counted
-        self.workload = catalogue.find(manifest.campaign.workload)
+        if missing := why_no_workload(manifest):
+            raise BadInput(f"{folder.path}: {missing[0]}, and advice needs it. {missing[1]}.")
+        self.workload = WORKLOADS[manifest.campaign.workload]
         advisor = (self.workload.advisor or Advisor()).for_campaign(manifest.campaign)
         self.reader = CellReader(advisor.for_deployment() if use.spaced else advisor, manifest.description)
         self.conditions = dict(self._offered())  # by key, each factor of a condition, with its owner

@@ -55,7 +55,7 @@ def merge(
         first.nodes,
         first.meters,
     )
-    manifest = replace(manifest, blocks=_placed(shares))
+    manifest = replace(manifest, blocks=_placed(shares), plugins=first.plugins)
     if factor is not None:
         manifest = _with_factor(manifest, factor, kinds, [run for _, run in runs])
     if (out / MANIFEST).exists():

@@ -34,7 +34,8 @@ class Share:
     def manifest(self) -> Manifest:
         """As its own folder had it, without joined logs."""
         block = self.block
-        return replace(self.folder.manifest, bench=block.bench, nodes=block.nodes, meters=block.meters, joined=[])
+        own = replace(self.folder.manifest, bench=block.bench, nodes=block.nodes, meters=block.meters)
+        return replace(own, plugins=block.plugins, joined=[])
 
 
 def read_source(path: Path) -> list[Found]:
@@ -81,7 +82,8 @@ def _blocks(source: Sequence[Found], name: str) -> Iterator[tuple[Block, list[Fo
     if not manifest.blocks:
         settings = manifest.campaign.settings
         facts = (manifest.id, manifest.created, manifest.bench, manifest.nodes, manifest.own_meters)
-        yield Block(name, *facts, int(settings["repeats"]), int(settings.get("seed", 1))), list(source)
+        repeats, seed = int(settings["repeats"]), int(settings.get("seed", 1))
+        yield Block(name, *facts, repeats, seed, plugins=manifest.plugins), list(source)
 
 
 def _names(paths: Sequence[Path]) -> list[str]:

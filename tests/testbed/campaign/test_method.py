@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from gatewatt.testbed.results.verify import differences
-from tests.fake_bench import IDLE_WATTS, SECOND, SIDES, FakeBench, Requests
+from gatewatt.testing import FakeBench, Requests
+from gatewatt.testing.fake_devices import IDLE_WATTS, SECOND, SIDES
 
 NOISY = "untidy=noise 5 mW, drift 10 mW/h"
 

@@ -16,8 +16,9 @@ from gatewatt.testbed.results.folder import Folder
 from gatewatt.testbed.results.notebook import open_results
 from gatewatt.testbed.views.live_api import Page
 from gatewatt.testbed.views.source import Source
+from gatewatt.testing import FakeBench, Requests
+from gatewatt.testing.fake_devices import IDLE_WATTS, SECOND
 from tests.commands import BRIEF, gatewatt, table
-from tests.fake_bench import IDLE_WATTS, SECOND, FakeBench, Requests
 from tests.testbed.results.calling import quickly
 
 pytestmark = pytest.mark.slow

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from gatewatt.testing import FakeBench, Requests
+from gatewatt.testing.fake_devices import SECOND
 from gatewatt.workloads.failures import RunFailed, TooSlow
-from tests.fake_bench import SECOND, FakeBench, Requests
 
 
 def attempts(bench):

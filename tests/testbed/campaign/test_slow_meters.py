@@ -11,8 +11,9 @@ from gatewatt.power.polled import watts_header
 from gatewatt.power.traceformat import RECORD
 from gatewatt.testbed.campaign.estimate import Estimator
 from gatewatt.testbed.campaign.timings import from_runs
+from gatewatt.testing import FakeBench, Requests
+from gatewatt.testing.fake_devices import CORE_WATTS, IDLE_WATTS, SECOND, SIDES
 from tests.commands import gatewatt
-from tests.fake_bench import CORE_WATTS, IDLE_WATTS, SECOND, SIDES, FakeBench, Requests
 
 
 class Plugs:

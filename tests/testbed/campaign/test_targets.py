@@ -3,8 +3,8 @@
 import pytest
 
 from gatewatt.power.errors import BadInput
+from gatewatt.testing import FakeBench, Requests
 from gatewatt.workloads.bench import Bench, NodeRecord, Target
-from tests.fake_bench import FakeBench, Requests
 
 
 class ClosedDevice(Target):

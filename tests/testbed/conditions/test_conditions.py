@@ -12,6 +12,7 @@ from gatewatt.testbed.cli.report import report
 from gatewatt.testbed.cli.verify import verify
 from gatewatt.testbed.conditions import chosen
 from gatewatt.testbed.conditions.base import Condition
+from gatewatt.testing import FakeBench
 from gatewatt.workloads.catalogue import WORKLOADS
 from gatewatt.workloads.description import Column
 from gatewatt.workloads.factor import Factor
@@ -19,7 +20,6 @@ from gatewatt.workloads.failures import RunFailed
 from gatewatt.workloads.protocol import Impossible
 from gatewatt.workloads.values import count, seconds
 from tests.commands import table
-from tests.fake_bench import FakeBench
 from tests.testbed.results.calling import call
 from tests.workloads.toy import Blink
 

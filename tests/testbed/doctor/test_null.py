@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from gatewatt.testing import FakeBench, Requests
 from gatewatt.workloads.pulses.analysis import judge
 from tests.commands import gatewatt
-from tests.fake_bench import FakeBench, Requests
 
 
 def runs_of(folder, cell, load):

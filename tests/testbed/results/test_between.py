@@ -11,9 +11,9 @@ from gatewatt.power.errors import BadInput
 from gatewatt.testbed.campaign.plan import round_of
 from gatewatt.testbed.conditions.programs import Programs
 from gatewatt.testbed.results.record import MachineLoad, NodeRecord
+from gatewatt.testing import FakeBench, Requests
 from gatewatt.workloads.modelled import Modelled
 from tests.dashboards.report.invented import SIDES, Truth, campaign_of, failed, faint, invent, typical
-from tests.fake_bench import FakeBench, Requests
 from tests.testbed.results.benches import scaled
 from tests.testbed.results.calling import quickly
 from tests.testbed.results.simulations import sequential_alarms

@@ -17,8 +17,8 @@ from gatewatt.testbed.results.notebook import open_results
 from gatewatt.testbed.views.influx_writer import InfluxWriter
 from gatewatt.testbed.views.live_api import Page
 from gatewatt.testbed.views.source import Source
+from gatewatt.testing import FakeBench, Requests
 from tests.commands import table
-from tests.fake_bench import FakeBench, Requests
 from tests.testbed.results.calling import quickly
 from tests.testbed.results.logged import IDLE_WATTS, START_SECONDS, night
 

@@ -7,7 +7,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from gatewatt.power.polled import PolledMeter
+from gatewatt.api import PolledMeter
 
 
 @dataclass(frozen=True)
