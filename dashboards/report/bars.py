@@ -8,11 +8,20 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from ...testbed.results.formatting import Number, Row, withheld
-from .lines import WIDTH_INCHES, add_legend, draw_limits
+from .lines import NO_INTERVAL, WIDTH_INCHES, add_legend, draw_limits, mark_single_runs
 from .study import Study
 from .tables import MARKS, limit_key
 
-FILLS = (("#4a7fab", ""), ("#f0c088", "///"), ("#b9d8b0", "..."), ("#dcdce4", "xxx"))
+FILLS = (
+    ("#4a7fab", ""),
+    ("#f0c088", "///"),
+    ("#b9d8b0", "..."),
+    ("#dcdce4", "xxx"),
+    ("#ffffff", ""),
+    ("#d99aa8", "\\" * 4),
+    ("#a8d0ea", "---"),
+    ("#e8e0a0", "++"),
+)
 OUTLINE = {"edgecolor": "#222", "linewidth": 0.5}
 
 Stacks = Mapping[str, Sequence[float]]  # each bar's name, and its parts
@@ -33,7 +42,7 @@ def bar_figure(study: Study, cells: Sequence[Row], columns: Mapping[str, str], l
     height = 0.12 + 0.14 * (1 + max(name.count("\n") for name in names))
     figure = Figure(figsize=(WIDTH_INCHES, 1 + height * len(cells)), layout="constrained")
     panels = figure.subplots(1, len(columns), sharex=True, sharey=True, squeeze=False)[0]
-    factor = study.leading_factor
+    factor, key = study.leading_factor, {}
     levels = list(dict.fromkeys(cell.get(factor) for cell in study.cells))
     for axes, (title, column) in zip(panels, columns.items(), strict=True):
         for place, cell in enumerate(cells):
@@ -47,13 +56,18 @@ def bar_figure(study: Study, cells: Sequence[Row], columns: Mapping[str, str], l
             colour, hatch = FILLS[levels.index(cell.get(factor)) % len(FILLS)]
             half_width = None if high is None else (high - value) * scale
             axes.barh(place, value * scale, 0.7, xerr=half_width, capsize=3, color=colour, hatch=hatch, **OUTLINE)
+            if high is None:
+                key |= mark_single_runs(axes, [value * scale], [place], sideways=True)
         axes.set_title(title, size="medium", parse_math=False)
         axes.grid(axis="x", alpha=0.25)
-    figure.supxlabel(f"{label}\n{limit_key(cells)}".strip(), size="medium", parse_math=False)
+    notes = " ".join([limit_key(cells), *(f"{NO_INTERVAL} {words}." for words in key)]).strip()
+    figure.supxlabel(f"{label}\n{notes}".strip(), size="medium", parse_math=False)
     panels[0].set_yticks(range(len(names)), names, parse_math=False)
     panels[0].set_ylim(len(names) - 0.4, -0.6)
     if any(withheld(cell, column) for cell in cells for column in columns.values()):
         leave_room_for_bounds(panels[0])
+    if all((cell[column] or 0) >= 0 for cell in cells for column in columns.values()):
+        panels[0].set_xlim(left=0)  # a whisker may reach below zero, and the quantity cannot
     return figure
 
 
@@ -65,9 +79,8 @@ def draw_bound(axes: Axes, place: float, bound: Number) -> None:
 
 
 def leave_room_for_bounds(axes: Axes) -> None:
-    """For an arrow near zero, and for the words beside the largest."""
-    left, right = axes.get_xlim()
-    axes.set_xlim(min(left, -0.07 * right), 1.35 * right)
+    """For the words beside the largest."""
+    axes.set_xlim(0, 1.35 * axes.get_xlim()[1])
 
 
 def stacked_figure(bands: Sequence[Mapping[str, Stacks]], parts: Sequence[str], label: str) -> Figure:

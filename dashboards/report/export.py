@@ -2,50 +2,82 @@
 
 import io
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+from warnings import catch_warnings, filterwarnings
 
+import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
-from ...testbed.results.formatting import Number
-from .section import Table
+from ...testbed.results.formatting import Number, markdown_text
+from ...testbed.results.modelled import SIMULATED
+from ...testbed.results.rows import own_name
+from ...testbed.results.spreadsheet import csv_bytes
+from .latex_table import Layout, lay_out
+from .section import Plot, Section, Table
+from .study import Study
+from .widths import COLUMN_INCHES
 
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    # At the start of a row, these would be read as arguments of the line break before it.
-    "[": "{[}",
-    "*": "{*}",
-    "]": "{]}",
-    "±": r"$\pm$",
-    "×": r"$\times$",
-    "µ": r"$\mu$",
-    "−": "$-$",
-    "≤": r"$\le$",
-    "≥": r"$\ge$",
-    "°": r"$^\circ$",
-    "†": r"\dag{}",
-    "‡": r"\ddag{}",
-    "–": "--",
-    "—": "---",
+ANY_ENERGY_IS_SIMULATED = "Any energy or power here is simulated."
+
+_STYLE: dict[Any, Any] = {
+    "svg.hashsalt": "gatewatt",  # the same results give the same bytes
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "font.size": 9,
+    "text.hinting": "no_hinting",  # or the layout measures small text narrower than the files draw it
+    "text.parse_math": False,  # users' text stays text
+    "text.usetex": False,
+    "savefig.bbox": "standard",  # a figure keeps the width that it was made for
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
 }
-_ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308": '"'}
+# Without dates, so that the same results give the same bytes.
+_SAVING: dict[str, dict[str, Any]] = {
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "png": {"dpi": 300},
+}
+IMAGE_FORMATS = tuple(_SAVING)
+_HYPHEN_FOR_MINUS = re.compile(r"(?<![^\s(\[≈])-(?=\.?\d)")
+_STAMP_POINTS = 7.5
 
 
-def svg_and_pdf(figure: Figure) -> tuple[bytes, bytes]:
-    """Without dates, so that the same results give the same bytes."""
-    svg, pdf = io.BytesIO(), io.BytesIO()
+@contextmanager
+def styled() -> Iterator[None]:
+    """Figures are made and saved inside this."""
+    with matplotlib.rc_context(_STYLE), catch_warnings():
+        filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box, and the tables have the text
+        yield
+
+
+def labelled(study: Study, sections: Iterable[Section]) -> list[Section]:
+    """An export travels without the page, so each one says itself that it is simulated, whoever wrote its section."""
+
+    def table(each: Table) -> Table:
+        said = SIMULATED in " ".join([each.caption, *each.notes])
+        notes = [*each.notes, ANY_ENERGY_IS_SIMULATED] if study.simulated and not said else each.notes
+        return replace(each, notes=notes, meter=each.meter or study.meter)
+
+    sections = [replace(section, tables=[table(each) for each in section.tables]) for section in sections]
+    for plot in (plot for section in sections for plot in section.figures if study.simulated):
+        _stamp(plot)
+    return sections
+
+
+def image(figure: Figure, format: str) -> bytes:
     if layout := figure.get_layout_engine():  # left on, it would draw the figure twice for each file
         layout.execute(figure)
         figure.set_layout_engine(None)
-    figure.savefig(svg, format="svg", metadata={"Date": None})
-    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return svg.getvalue(), pdf.getvalue()
+    figure.savefig(data := io.BytesIO(), format=format, **_SAVING[format])
+    return data.getvalue()
+
+
+def svg_and_pdf(figure: Figure) -> tuple[bytes, bytes]:
+    return image(figure, "svg"), image(figure, "pdf")
 
 
 def sheet(table: Table) -> list[list[object]]:
@@ -63,38 +95,64 @@ def sheet(table: Table) -> list[list[object]]:
     return [list(row) for row in zip(*columns, strict=True)]
 
 
+def labelled_sheet(table: Table) -> list[list[object]]:
+    """With the meter in each row, and the caption in the first, under a heading that no other table has."""
+    headings, *rows = sheet(table)
+    about = " ".join([table.caption, *table.notes])
+    return [
+        [*headings, own_name("meter", table.headings), f"about {table.name}"],
+        *([*row, table.meter, None if place else about] for place, row in enumerate(rows)),
+    ]
+
+
+def csv(table: Table) -> bytes:
+    """Headings may hold users' text too, so they are written as a row like any other."""
+    rows = labelled_sheet(table)
+    places = [str(place) for place in range(len(rows[0]))]
+    return csv_bytes(places, (dict(zip(places, row, strict=True)) for row in rows), header=False)
+
+
 def latex(table: Table) -> str:
-    """A tabular that needs no package. The caption is a comment, for the author to place."""
+    """For one column of a two-column paper. The caption is also a comment, for the author to place."""
+    return latex_layout(table).source()
 
+
+def latex_layout(table: Table, width_inches: float = COLUMN_INCHES) -> Layout:
+    return lay_out(with_real_minus(table), width_inches)
+
+
+def markdown(table: Table) -> str:
     def line(entries: Sequence[object]) -> str:
-        return " & ".join(_escaped(str(entry)) for entry in entries) + r" \\"
+        return f"| {' | '.join(markdown_text(str(entry)) for entry in entries)} |"
 
-    alignment = "l" * table.label_columns + "r" * (len(table.headings) - table.label_columns)
-    return "\n".join(
-        [
-            f"% {_escaped(table.caption)}",
-            rf"\begin{{tabular}}{{{alignment}}}",
-            r"\hline",
-            line(table.headings),
-            r"\hline",
-            *map(line, table.rows),
-            r"\hline",
-            "\\end{tabular}\n",
-        ]
-    )
+    rules = ["---" if at < table.label_columns else "---:" for at in range(len(table.headings))]
+    lines = [line(table.headings), line(rules), *map(line, with_real_minus(table).rows)]
+    return "\n".join([*lines, "", markdown_text(" ".join([table.caption, *table.notes])), ""])
 
 
-def _escaped(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9 .,:;()/+='@!?-]", lambda found: _character(found[0]), text)
+def real_minus(text: str) -> str:
+    return _HYPHEN_FOR_MINUS.sub("−", text)
 
 
-def _character(character: str) -> str:
-    if character in _LATEX:
-        return _LATEX[character]
-    if character.isspace():
-        return " "
-    letter, *marks = unicodedata.normalize("NFD", character)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
-    # pdfLaTeX stops at a character that its fonts lack.
-    return {'"': "''", "`": "'"}.get(character, f"(U+{ord(character):04X})")
+def with_real_minus(table: Table) -> Table:
+    """A label may be a user's, such as the -9 of a command, and stays as it is."""
+
+    def entry(at: int, each: str | Number) -> str | Number:
+        if isinstance(each, Number):
+            return replace(each, text=real_minus(each.text))
+        return each if at < table.label_columns else real_minus(str(each))
+
+    return replace(table, rows=[[entry(at, each) for at, each in enumerate(row)] for row in table.rows])
+
+
+def _stamp(plot: Plot) -> None:
+    """In a strip of its own at the top, since legends are at the foot."""
+    figure = plot.figure
+    if any(SIMULATED in text.get_text() for text in figure.findobj(Text)):
+        return
+    width, height = figure.get_size_inches()
+    strip = 1.6 * _STAMP_POINTS / 72
+    figure.set_size_inches(width, height + strip)
+    figure.text(0.995, 0.995, ANY_ENERGY_IS_SIMULATED, ha="right", va="top", size=_STAMP_POINTS, color="#444")
+    if layout := figure.get_layout_engine():
+        layout.set(rect=(0, 0, 1, height / (height + strip)))  # pyright: ignore[reportCallIssue]

@@ -11,7 +11,9 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
+from matplotlib.textpath import TextPath
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.transforms import Affine2D, offset_copy
 
 from ...testbed.results.formatting import Row, extent, upper_limit
 from .study import Study
@@ -21,6 +23,7 @@ COLOURS = ("#1b3f66", "#d9822b", "#5f9e6e", "#9c3d54", "#7f7f7f", "#6fb1d6")
 DASHES = ("-", "--", ":", "-.")
 MARKERS = "os^Dv*P"
 UNDETECTED = "below the detection limit"
+NO_INTERVAL, SINGLE_RUN = "≈", "from a single run, with no interval"
 
 _LIMITS = {"client": "o", "link": "s"}
 _RING: dict[str, Any] = {"linestyle": "", "markersize": 9, "markerfacecolor": "none", "color": "#555", "mew": 0.5}
@@ -72,7 +75,7 @@ def line_figure(
         for axes in grid[: 1 if same_scale else len(panels)]:
             axes.set_ylim(bottom=min(0, axes.get_ylim()[0]) if min(values, default=0) < 0 else 0)
     figure.supylabel(label, size="medium", parse_math=False)
-    names = sorted(legend, key=lambda name: name.startswith(("limited by", UNDETECTED)))
+    names = sorted(legend, key=lambda name: name.startswith(("limited by", UNDETECTED, SINGLE_RUN)))
     add_legend(figure, {textwrap.fill(name, 90, max_lines=3): legend[name] for name in names if name})
     return figure
 
@@ -88,7 +91,13 @@ def add_legend(figure: Figure, handles: Mapping[str, Any]) -> None:
 
 
 def draw_limits(
-    axes: Axes, xs: Sequence[float], ys: Sequence[float], colour: str = "#222", *, sideways: bool = False
+    axes: Axes,
+    xs: Sequence[float],
+    ys: Sequence[float],
+    colour: str = "#222",
+    *,
+    sideways: bool = False,
+    size: float = 16,
 ) -> dict[str, Line2D]:
     """Upper limits in the usual notation: a stroke at the limit, and an arrow towards zero. Gives the legend's key."""
     if not xs:
@@ -96,9 +105,23 @@ def draw_limits(
     strokes = [((-0.5, 0), (0.5, 0)), ((0, 0), (0, -1)), ((-0.35, -0.55), (0, -1)), ((0.35, -0.55), (0, -1))]
     points = [point[::-1] if sideways else point for stroke in strokes for point in stroke]
     arrow = Path(points, [Path.MOVETO, Path.LINETO] * len(strokes))
-    style: dict[str, Any] = {"linestyle": "", "marker": arrow, "markersize": 16, "fillstyle": "none", "mew": 1}
+    style: dict[str, Any] = {"linestyle": "", "marker": arrow, "markersize": size, "fillstyle": "none", "mew": 1}
     axes.plot(xs, ys, color=colour, clip_on=False, **style)
     return {UNDETECTED: Line2D([], [], color="#222", **style)}
+
+
+def mark_single_runs(
+    axes: Axes, xs: Sequence[float], ys: Sequence[float], *, sideways: bool = False
+) -> dict[str, Line2D]:
+    """Where a whisker would be, since a value without one looks exact. Gives the legend's key."""
+    if not xs:
+        return {}
+    sign = TextPath((0, 0), NO_INTERVAL)
+    centred = sign.transformed(Affine2D().translate(*-sign.get_extents().get_points().mean(axis=0)))
+    style: dict[str, Any] = {"linestyle": "", "marker": centred, "markersize": 5, "color": "#222", "mew": 0}
+    beside = offset_copy(axes.transData, axes.get_figure(), *((6, 0) if sideways else (0, 6)), units="points")  # pyright: ignore[reportArgumentType]
+    axes.add_artist(Line2D(xs, ys, transform=beside, clip_on=False, gid="single run", **style))
+    return {SINGLE_RUN: Line2D([], [], **style)}
 
 
 def plain_logarithmic(axis: Axis, subs: Sequence[float] = (1, 3)) -> None:
@@ -113,7 +136,8 @@ def _draw(
 ) -> dict[str, Line2D]:
     lines: dict[tuple[int, ...], list[Row]] = {}
     drawn = sorted((row for row in panel.rows if extent(row, panel.column) is not None), key=lambda row: row[x])
-    for row in drawn:
+    # A cell whose runs all failed stays, so that its line breaks there.
+    for row in sorted([*drawn, *(row for row in panel.rows if row.get("runs") == 0)], key=lambda row: row[x]):
         ranks = tuple(levels.index(row[name]) if row[name] in levels else 0 for name, levels in series.items())
         lines.setdefault(ranks, []).append(row)
     legend = {}
@@ -135,6 +159,8 @@ def _draw(
             (places, lows), (_, highs) = (_points(sure, x, f"{panel.column}_{end}", scale) for end in ("low", "high"))
             axes.vlines(places, lows, highs, color=colour, linewidth=0.8)
             axes.plot(places * 2, lows + highs, linestyle="", marker="_", markersize=5, color=colour)
+    single = [row for row in drawn if row.get("runs") == 1 and row[panel.column] is not None]
+    legend |= mark_single_runs(axes, *_points(single, x, panel.column, scale))
     for limit, marker in _LIMITS.items():
         if rows := [row for row in drawn if row.get("limited_by") == limit and row[panel.column] is not None]:
             points = _points(rows, x, panel.column, scale)
@@ -145,8 +171,8 @@ def _draw(
 
 
 def _points(rows: Sequence[Row], x: str, column: str, scale: float) -> tuple[list[float], list[float]]:
-    """A line breaks where there is only an upper limit."""
-    return [row[x] for row in rows], [math.nan if row[column] is None else row[column] * scale for row in rows]
+    """A line breaks where there is only an upper limit, or no good run."""
+    return [row[x] for row in rows], [math.nan if row.get(column) is None else row[column] * scale for row in rows]
 
 
 def _set_x(study: Study, axes: Axes, factor: str, places: Sequence[float], most_ticks: int) -> None:
@@ -155,4 +181,4 @@ def _set_x(study: Study, axes: Axes, factor: str, places: Sequence[float], most_
         axes.xaxis.set_minor_locator(NullLocator())
     ticks = places[:: math.ceil(len(places) / most_ticks) or 1]
     axes.set_xticks(ticks, [study.format_value(factor, place) for place in ticks])
-    axes.tick_params(labelsize="x-small")
+    axes.tick_params(labelsize="small")

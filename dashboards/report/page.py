@@ -3,43 +3,29 @@
 import base64
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from warnings import catch_warnings, filterwarnings
 
 import jinja2
-import matplotlib
 
-from ...testbed.results.spreadsheet import csv_bytes
 from . import export
 from .opening import opening
-from .section import Section, Table
+from .section import Section
 from .sections import all_sections
 from .study import Study
 
 _OPEN_ROWS = 40  # a longer table starts folded
 _MAX_ROWS = 2000
 
-_STYLE = {
-    "svg.hashsalt": "gatewatt",  # the same results give the same bytes
-    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
-    "font.size": 9,
-    "text.hinting": "no_hinting",  # or the layout measures small text narrower than the files draw it
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-}
-
 
 def render(study: Study, workload_sections: Callable[[Study], Iterable[Section]]) -> Iterator[tuple[str, bytes]]:
     """The page, its figures and its tables, by their paths in the results folder."""
-    with matplotlib.rc_context(_STYLE), catch_warnings():  # pyright: ignore[reportArgumentType]
-        filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box, and the tables have the text
-        sections = all_sections(study, workload_sections(study))
+    with export.styled():
+        sections = export.labelled(study, all_sections(study, workload_sections(study)))
         drawn = {plot.name: export.svg_and_pdf(plot.figure) for section in sections for plot in section.figures}
     for name, (svg, pdf) in drawn.items():
         yield f"figures/{name}.svg", svg
         yield f"figures/{name}.pdf", pdf
     for table in (table for section in sections for table in section.tables):
-        yield f"tables/{table.name}.csv", _csv(table)
+        yield f"tables/{table.name}.csv", export.csv(table)
         yield f"tables/{table.name}.tex", export.latex(table).encode()
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -56,10 +42,3 @@ def render(study: Study, workload_sections: Callable[[Study], Iterable[Section]]
         most_rows=_MAX_ROWS,
     )
     yield "report.html", page.encode()
-
-
-def _csv(table: Table) -> bytes:
-    """Headings may hold users' text too, so they are written as a row like any other."""
-    rows = export.sheet(table)
-    places = [str(place) for place in range(len(rows[0]))]
-    return csv_bytes(places, (dict(zip(places, row, strict=True)) for row in rows), header=False)

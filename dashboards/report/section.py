@@ -23,6 +23,8 @@ class Table:
     headings: Sequence[str]
     rows: Sequence[Sequence[str | Number]]
     label_columns: int = 1  # those after them are set flush right, as numbers are
+    notes: Sequence[str] = ()  # sentences that every export carries after the caption
+    meter: str = ""  # for the CSV's column of that name
 
 
 @dataclass(frozen=True)

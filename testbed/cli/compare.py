@@ -77,6 +77,7 @@ def compare(
     from ...workloads.values import share
     from ..results import comparison
     from ..results.between import read_between
+    from ..results.levels import listed
     from ..results.metrics import QUANTITIES, choose
     from .compare_output import Shown
 
@@ -90,7 +91,7 @@ def compare(
     old, new = campaigns[before], campaigns[after or before]
     changed, warnings = _differences(old[0], new[0], force)
     energies = list(QUANTITIES) if energy is Energy.both else [energy.value]
-    judged = choose([old[0], new[0]], _listed(metrics), _listed(channels), energies)
+    judged = choose([old[0], new[0]], listed(metrics), listed(channels), energies)
     if between is not None:
         factor, values = read_between(between, *old)
         sides = [f"{factor} {old[0].description.format_value(factor, value)}" for value in values]
@@ -126,10 +127,6 @@ def compare(
     if error:
         raise error(conclusion)
     (warn if any(change.open for change in found.changes) else say)(conclusion)
-
-
-def _listed(options: Sequence[str] | None) -> list[str]:
-    return [word.strip() for option in options or () for word in option.split(",")]
 
 
 def _read(path: Path, needs_meter: bool) -> "Campaign":

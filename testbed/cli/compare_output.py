@@ -1,6 +1,5 @@
 """A comparison as a table, as rows, as a Markdown summary for a pull request, and as JUnit XML."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from xml.etree import ElementTree
 
 from ..results.cells import columns
 from ..results.comparison import Comparison
-from ..results.formatting import below, percent_range, rounded, with_unit
+from ..results.formatting import below, markdown_text, percent_range, printable, rounded, with_unit
 from ..results.modelled import MODELLED
 from ..results.record import Manifest, meter_label
 from ..results.rows import own_name
@@ -18,7 +17,6 @@ from .output import print_table
 
 _MAX_ROWS = 48
 _WORST_FIRST = ("worse", "failed", "better", "undecided", "within")
-_MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|&~#@$!]")
 
 
 def tally(changes: Sequence[Change]) -> str:
@@ -74,31 +72,32 @@ class Shown:
             return f"| {' | '.join(texts)} |"
 
         body = [
-            [*map(_escaped, row[:-1]), f"**{row[-1]}**" if row[-1] in _WORST_FIRST[:2] else row[-1]] for row in rows
+            [*map(markdown_text, row[:-1]), f"**{row[-1]}**" if row[-1] in _WORST_FIRST[:2] else row[-1]]
+            for row in rows
         ]
-        table = "\n".join(map(line, [list(map(_escaped, headings)), ["---"] * len(headings), *body]))
+        table = "\n".join(map(line, [list(map(markdown_text, headings)), ["---"] * len(headings), *body]))
         parts = [
-            f"### gatewatt: {_escaped(self.conclusion)}",
-            _escaped(f"{self.subject}. {self._caption}"),
+            f"### gatewatt: {markdown_text(self.conclusion)}",
+            markdown_text(f"{self.subject}. {self._caption}"),
             table,
-            _escaped(more),
-            "\n".join(f"- {_escaped(note)}" for note in self.notes),
+            markdown_text(more),
+            "\n".join(f"- {markdown_text(note)}" for note in self.notes),
         ]
         return "\n\n".join(filter(None, parts))
 
     def junit(self) -> str:
         """What fails the command is a failure, and what else is undecided or missing is skipped."""
-        suite = ElementTree.Element("testsuite", name=_printable(f"gatewatt: {self.subject}"))
+        suite = ElementTree.Element("testsuite", name=printable(f"gatewatt: {self.subject}"))
 
         def case(cell: Any, name: str, verdict: str, message: str, kind: str | None) -> None:
             where = self.manifests[1].description.format_cell(cell, self._varied)
-            name = _printable(f"{where}: {name}" if where else name)
+            name = printable(f"{where}: {name}" if where else name)
             element = ElementTree.SubElement(suite, "testcase", classname="gatewatt.compare", name=name, time="0")
             if kind:
-                ElementTree.SubElement(element, kind, message=_printable(message), type=verdict).text = _printable(
+                ElementTree.SubElement(element, kind, message=printable(message), type=verdict).text = printable(
                     message
                 )
-            ElementTree.SubElement(element, "system-out").text = _printable(message)
+            ElementTree.SubElement(element, "system-out").text = printable(message)
 
         for change in self.found.changes:
             before, after = _amounts(change)
@@ -125,7 +124,7 @@ class Shown:
                 "only the old side has it",
                 "failure" if self.strict else "skipped",
             )
-        ElementTree.SubElement(suite, "system-out").text = "\n".join(map(_printable, [self.conclusion, *self.notes]))
+        ElementTree.SubElement(suite, "system-out").text = "\n".join(map(printable, [self.conclusion, *self.notes]))
         counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
         suite.attrib |= {name: str(len(suite.findall(path))) for name, path in counts.items()}
         suites = ElementTree.Element("testsuites")
@@ -165,7 +164,7 @@ class Shown:
         shown = sorted(changes, key=lambda change: _WORST_FIRST.index(change.outcome))[:_MAX_ROWS]
         rows = [
             [
-                *(_printable(self.manifests[1].description.format_value(name, change.cell[name])) for name in factors),
+                *(printable(self.manifests[1].description.format_value(name, change.cell[name])) for name in factors),
                 *([change.channel, change.energy] if self._only_energy else [change.metric.name]),
                 *_amounts(change),
                 _percent(change),
@@ -200,11 +199,3 @@ def _percent(change: Change) -> str:
 
 def _needed(change: Change) -> str:
     return f"about {change.repeats_needed} repeats would decide" if change.repeats_needed else ""
-
-
-def _printable(text: str) -> str:
-    return "".join(each if each.isprintable() else " " for each in text)
-
-
-def _escaped(text: str) -> str:
-    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", _printable(text))

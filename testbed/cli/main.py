@@ -20,12 +20,14 @@ from .list import list_installed
 from .live import live
 from .merge import merge
 from .plan import plan
+from .plot import plot
 from .provision import provision
 from .report import report
 from .run import run
 from .setup import setup
 from .status import status
 from .sync import sync
+from .table import table
 from .verify import verify
 
 app = typer.Typer(
@@ -37,7 +39,7 @@ app = typer.Typer(
     no_args_is_help=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_COMMANDS = (setup, init, plan, run, join, merge, status, report, verify, compare, advise)
+_COMMANDS = (setup, init, plan, run, join, merge, status, report, verify, compare, advise, plot, table)
 for command in (*_COMMANDS, provision, doctor, live, sync, grafana):
     app.command()(command)
 app.command("list")(list_installed)

@@ -1,6 +1,7 @@
 """Numbers as they are shown to people."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, Decimal
@@ -10,6 +11,7 @@ from ...power import meters
 
 Row = Mapping[str, Any]  # of a table, by column
 
+_MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|&~#@$!]")
 _PREFIXES = (("", 1.0), ("m", 1e3), ("µ", 1e6), ("n", 1e9))
 
 
@@ -141,6 +143,14 @@ def percent_range(row: Mapping[str, Any], column: str, decimals: int = 0) -> str
     decimals += 99.5 <= value < 100  # so that a saving is never rounded to 100%
     centre = f"{value:z.{decimals}f}%"
     return centre if low is None else f"{centre} ({_outwards(low, high, decimals)})"
+
+
+def printable(text: str) -> str:
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
+def markdown_text(text: str) -> str:
+    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", printable(text))
 
 
 def duration(seconds: float) -> str:

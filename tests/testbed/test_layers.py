@@ -23,6 +23,7 @@ MAY_IMPORT = {
     "workloads.*.analysis*": (*LIBRARIES, "workloads", "testbed.results"),
     "workloads.*.report*": (*LIBRARIES, "workloads", "testbed.results", "dashboards"),
     "workloads*": (*LIBRARIES, "workloads"),
+    "testbed.results.notebook": (*LIBRARIES, "workloads", "testbed.results", "dashboards"),
     "testbed.results*": (*LIBRARIES, "workloads", "testbed.results", "testbed.conditions.chosen"),
     "testbed.conditions*": (*LIBRARIES, "workloads", "testbed.results", "testbed.conditions", "dashboards"),
     "dashboards*": (*LIBRARIES, "workloads", "testbed.results", "testbed.conditions.chosen", "dashboards"),

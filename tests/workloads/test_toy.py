@@ -59,7 +59,8 @@ def folder(measured, tmp_path):
 def test_it_runs_verifies_and_has_its_section_in_the_report(folder, monkeypatch):
     monkeypatch.setitem(WORKLOADS, "blink", Blink())
     assert call(report, folder).status == 0
-    assert table(folder / "tables/colours.csv") == [{"cell": "red", "nm": "630"}, {"cell": "blue", "nm": "470"}]
+    colours = table(folder / "tables/colours.csv")
+    assert [(row["cell"], row["nm"]) for row in colours] == [("red", "630"), ("blue", "470")]
     assert ">Colours</h2>" in (folder / "report.html").read_text()
     done = call(verify, folder)
     assert (done.status, done.stderr) == (0, "All 4 runs, and the tables, agree with their raw files.\n")

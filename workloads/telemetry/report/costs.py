@@ -91,7 +91,7 @@ def _figure(study: Study, cells: Sequence[Row], measures: Mapping[str, Measure])
     for axes, (label, show) in zip(grid, measures.items(), strict=True):
         for row, cell in enumerate(cells):
             if (amount := show(cell)).limit is not None:
-                axes.text(0, row, f" {amount}", va="center", size="x-small")
+                axes.text(0, row, f" {amount}", va="center", size="small")
             elif amount.value is not None:
                 axes.barh(row, amount.value, 0.7, color=COLOURS[PROTOCOLS.index(cell["protocol"])])
                 if amount.low is not None and amount.high is not None:
