@@ -2,11 +2,13 @@
 
 import base64
 import gzip
-import http.client
 import json
 import ssl
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from typing import Any, Self
 from urllib.parse import urlencode, urlsplit
 
@@ -50,13 +52,19 @@ class Database:
 
 
 class Client:
-    """One persistent connection, opened again when it breaks. Uses no proxy and follows no redirect."""
+    """Keeps its connections open, and opens one again when it breaks. Uses no proxy and follows no redirect.
 
-    def __init__(self, database: Database, timeout_seconds: float = 15) -> None:
+    Several threads may use it at once.
+    """
+
+    def __init__(
+        self, database: Database, timeout_seconds: float = 15, kind: Callable[..., HTTPConnection] | None = None
+    ) -> None:
         self.database = database
         parts = urlsplit(database.url)
-        kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
-        self._connection = kind(parts.netloc, timeout=timeout_seconds)
+        kind = kind or (HTTPSConnection if parts.scheme == "https" else HTTPConnection)
+        self._connect = partial(kind, parts.netloc, timeout=timeout_seconds)
+        self._idle: list[HTTPConnection] = []
         self._prefix = parts.path
         self._headers = {}
         if database.token:
@@ -69,14 +77,18 @@ class Client:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._connection.close()
+        for connection in self._idle:
+            connection.close()
 
     def version(self) -> str:
         response, body = self._exchange("GET", "/ping", None, {})
         version = response.getheader("X-Influxdb-Version")
         wants_token = response.status in (401, 403)  # as 3 does, even for a ping
         if response.status == 404 or (version is None and not wants_token):
-            raise Unavailable(f"{self.database.url} answers (HTTP {response.status}), but not as InfluxDB does")
+            raise Unavailable(
+                f"{self.database.url} answers (HTTP {response.status}), but not as InfluxDB does "
+                "(InfluxDB 3 must be 3.1 or later)"  # 3.0 does not send its version in a header
+            )
         self._check(response, body)
         return (version or "").removeprefix("v")
 
@@ -117,20 +129,26 @@ class Client:
 
     def _exchange(
         self, method: str, target: str, body: bytes | None, headers: dict[str, str]
-    ) -> tuple[http.client.HTTPResponse, bytes]:
-        reused = self._connection.sock is not None
+    ) -> tuple[HTTPResponse, bytes]:
         try:
-            self._connection.request(method, self._prefix + target, body, self._headers | headers)
-            response = self._connection.getresponse()
-            return response, response.read(_MAX_ANSWER_BYTES)
-        except (OSError, http.client.HTTPException) as error:
-            self._connection.close()
+            connection = self._idle.pop()
+        except IndexError:
+            connection = self._connect()
+        reused = connection.sock is not None
+        try:
+            connection.request(method, self._prefix + target, body, self._headers | headers)
+            response = connection.getresponse()
+            answer = response.read(_MAX_ANSWER_BYTES)
+            self._idle.append(connection)
+            return response, answer
+        except (OSError, HTTPException) as error:
+            connection.close()
             if reused and isinstance(error, ConnectionError | ssl.SSLEOFError):  # it had closed an idle connection
                 return self._exchange(method, target, body, headers)
             cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
             raise Unavailable(f"{self.database.url} does not answer ({self._printable(cause)})") from None
 
-    def _check(self, response: http.client.HTTPResponse, body: bytes) -> None:
+    def _check(self, response: HTTPResponse, body: bytes) -> None:
         if 200 <= response.status < 300:
             return
         try:

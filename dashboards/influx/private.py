@@ -10,6 +10,8 @@ import subprocess
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
+from http.client import HTTPConnection
 from pathlib import Path
 from string import Template
 from typing import IO, Self
@@ -19,6 +21,9 @@ from .client import DATABASE, Client, Database, Denied, InfluxError, Unavailable
 
 _PORTS = range(20000, 32768)  # below those that the kernel lends to outgoing connections
 _START_SECONDS = 120  # it reads its log of recent writes before it answers
+_UNREACHABLE = "127.255.255.255:0"  # Linux lets a program listen on loopback's broadcast address, and none connect to it
+_SOCKET = "setup.socket"
+_HAS_USERS = "meta/has-users"  # beside influxd's own record of them, so that both are deleted together
 
 
 def installed_version() -> str | None:
@@ -35,6 +40,7 @@ class PrivateServer:
     def __init__(self, home: Path) -> None:
         self.home = home
         home.mkdir(parents=True, exist_ok=True, mode=0o700)
+        home.chmod(0o700)  # it may have been restored from a copy
         self._running = ExitStack()
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -72,24 +78,43 @@ class PrivateServer:
         """Returns when the server is ready, having started it unless it was running."""
         with self._lock_file() as lock:
             if _try_lock(lock):
-                self._start(lock)
-        deadline = time.monotonic() + _START_SECONDS
+                self.stop()
+                if not (self.home / _HAS_USERS).exists():
+                    self._set_up(lock)
+                if not _is_free(self.port):  # that program would be sent the password
+                    raise Unavailable(f"another program has port {self.port}, which the private InfluxDB uses")
+                self._start(lock, f"127.0.0.1:{self.port}")
         with Client(self.database) as client:
-            while not _answers(client):
-                if self._has_ended() or time.monotonic() > deadline:
-                    raise Unavailable(f"influxd did not start: see {self.home / 'influxd.log'}")
-                time.sleep(0.05)
-            self._create_users(client)
+            self._wait_for(client)
 
     def stop(self) -> None:
         self._running.close()
         self._process = None
 
-    def _start(self, lock: IO[str]) -> None:
+    def _set_up(self, lock: IO[str]) -> None:
+        """A new server lets anyone create its first admin, so it starts with only a socket in our own folder."""
+        self._start(lock, _UNREACHABLE)
+        try:
+            with Client(self.database, kind=partial(_SocketConnection, self.home)) as client:
+                self._wait_for(client)
+                self._create_users(client)
+        finally:
+            self.stop()
+        (self.home / _HAS_USERS).touch()
+
+    def _wait_for(self, client: Client) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        while not _answers(client):
+            if self._has_ended() or time.monotonic() > deadline:
+                raise Unavailable(f"influxd did not start: see {self.home / 'influxd.log'}")
+            time.sleep(0.05)
+
+    def _start(self, lock: IO[str], address: str) -> None:
         """influxd alone inherits the lock, as its input, which is therefore held exactly as long as it runs."""
-        self.stop()
-        template = Template(Path(__file__).with_name("influxd.conf").read_text())
-        (self.home / "influxd.conf").write_text(template.substitute(port=self.port))
+        config = Template(Path(__file__).with_name("influxd.conf").read_text()).substitute(
+            address=address, unreachable=_UNREACHABLE, socket=_SOCKET, unix_socket=str(address == _UNREACHABLE).lower()
+        )
+        (self.home / "influxd.conf").write_text(config)
         # Its own variables would override the file.
         environment = {key: value for key, value in os.environ.items() if not key.startswith("INFLUXDB_")}
         with (self.home / "influxd.log").open("wb") as log:
@@ -137,6 +162,21 @@ class PrivateServer:
 
     def _lock_file(self) -> IO[str]:
         return (self.home / "lock").open("w")
+
+
+class _SocketConnection(HTTPConnection):
+    def __init__(self, home: Path, host: str, timeout: float) -> None:
+        super().__init__(host, timeout=timeout)
+        self._home = home
+
+    def connect(self) -> None:
+        self.sock = socket.socket(socket.AF_UNIX)
+        self.sock.settimeout(self.timeout)
+        folder = os.open(self._home, os.O_PATH)  # the whole path may be longer than a socket's 107 bytes
+        try:
+            self.sock.connect(f"/proc/self/fd/{folder}/{_SOCKET}")
+        finally:
+            os.close(folder)
 
 
 def _try_lock(lock: IO[str]) -> bool:

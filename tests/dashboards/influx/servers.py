@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -45,6 +46,14 @@ def processes_in(folder):
         except OSError:
             continue
     return found
+
+
+def listening(server):
+    """The address and port of each TCP or UDP socket on which this private influxd listens."""
+    sockets = subprocess.run(["ss", "-Hltunp"], capture_output=True, text=True, check=True).stdout.splitlines()
+    pids = processes_in(server.home)
+    ours = [line.split()[4] for line in sockets for pid in pids if f"pid={pid}," in line]
+    return [(host, int(port)) for host, _, port in (address.rpartition(":") for address in ours)]
 
 
 class StandIn(ThreadingHTTPServer):

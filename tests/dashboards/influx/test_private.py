@@ -9,13 +9,7 @@ import pytest
 from gatewatt.dashboards.influx.client import Client, Denied, Unavailable
 from gatewatt.dashboards.influx.private import PrivateServer
 from tests.commands import wait_for
-from tests.dashboards.influx.servers import ask, processes_in, real_influxdb
-
-
-def listening(server):
-    sockets = subprocess.run(["ss", "-Hltunp"], capture_output=True, text=True, check=True).stdout.splitlines()
-    ours = [line.split()[4] for line in sockets for pid in processes_in(server.home) if f"pid={pid}," in line]
-    return [(host, int(port)) for host, _, port in (address.rpartition(":") for address in ours)]
+from tests.dashboards.influx.servers import ask, listening, processes_in, real_influxdb
 
 
 def test_only_the_port_that_asks_for_a_password_can_be_reached(tmp_path):
@@ -26,6 +20,20 @@ def test_only_the_port_that_asks_for_a_password_can_be_reached(tmp_path):
     with real_influxdb(tmp_path) as server:
         tried = {(host, port) for bound, port in listening(server) for host in (bound, "127.0.0.1")}
         assert set(filter(connects, tried)) == {("127.0.0.1", server.port)}
+
+
+def test_no_port_can_be_reached_until_the_passwords_are_set(tmp_path, monkeypatch):
+    """Before that, InfluxDB would let anyone make themselves its admin."""
+    create_users, hosts = PrivateServer._create_users, []
+
+    def look_first(server, client):
+        hosts.extend(host for host, _ in listening(server))
+        create_users(server, client)
+
+    monkeypatch.setattr(PrivateServer, "_create_users", look_first)
+    with real_influxdb(tmp_path / ("long" * 30)) as server:
+        assert {row["user"] for row in ask(server.database, "SHOW USERS")} == {"gatewatt", "reader"}
+    assert hosts == ["127.255.255.255"] * 2
 
 
 def test_it_needs_a_password_and_listens_on_loopback_only(tmp_path, monkeypatch):
@@ -64,6 +72,8 @@ def test_a_second_user_shares_the_server_and_takes_over_when_it_ends(tmp_path):
 
 def test_it_moves_when_another_program_has_its_port(tmp_path):
     with PrivateServer(tmp_path) as server, socket.create_server(("127.0.0.1", server.port)) as other:
+        with pytest.raises(Unavailable, match="another program has port"):
+            server.ensure()
         assert server.move_if_displaced()
         server.ensure()
         assert server.port != other.getsockname()[1]
