@@ -9,6 +9,7 @@ import socket
 import stat
 import urllib.parse
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -59,9 +60,13 @@ def test_the_program_writes_and_grafanas_data_source_only_reads(provisioned_benc
     assert query(monitor, "SELECT watts FROM role_test")[0] == 401
 
 
-def test_only_ssh_listens_beyond_loopback(provisioned_bench):
-    listening = set(provisioned_bench.meter.run("ss -Hltn | awk '{print $4}'").split())
-    assert {address for address in listening if not address.endswith(":22")} == {"127.0.0.1:8086", "127.0.0.1:8088"}
+def test_only_ssh_listens_beyond_loopback_and_the_backup_port_cannot_be_reached(provisioned_bench):
+    monitor = provisioned_bench.meter
+    listening = set(monitor.run("ss -Hltn | awk '{print $4}'").split())
+    assert {each for each in listening if not each.endswith(":22")} == {"127.0.0.1:8086", "127.255.255.255:8088"}
+    for address, cause in (("127.0.0.1", "connection refused"), ("127.255.255.255", "network is unreachable")):
+        with pytest.raises(OSError, match=f"(?i){cause}"):
+            in_network_of(monitor.pid, partial(socket.create_connection, (address, 8088)))
 
 
 def test_grafana_gets_a_password_loopback_no_reports_and_every_dashboard(provisioned_bench):
@@ -71,6 +76,7 @@ def test_grafana_gets_a_password_loopback_no_reports_and_every_dashboard(provisi
     assert config["security"]["admin_password"] == (passwords(monitor) / "grafana-password").read_text().strip()
     assert config["server"]["http_addr"] == "127.0.0.1"
     assert set(config["analytics"].values()) == {"false"}
+    assert config["plugins"]["preinstall_auto_update"] == "false"
 
     (provider,) = yaml.safe_load(monitor.read("/etc/grafana/provisioning/dashboards/gatewatt.yml"))["providers"]
     dashboards = sorted((PLAYBOOKS.parent / "dashboards/grafana/json").glob("*.json"))
