@@ -21,7 +21,9 @@ from .client import DATABASE, Client, Database, Denied, InfluxError, Unavailable
 
 _PORTS = range(20000, 32768)  # below those that the kernel lends to outgoing connections
 _START_SECONDS = 120  # it reads its log of recent writes before it answers
-_UNREACHABLE = "127.255.255.255:0"  # Linux lets a program listen on loopback's broadcast address, and none connect to it
+_UNREACHABLE = (
+    "127.255.255.255:0"  # Linux lets a program listen on loopback's broadcast address, and none connect to it
+)
 _SOCKET = "setup.socket"
 _HAS_USERS = "meta/has-users"  # beside influxd's own record of them, so that both are deleted together
 

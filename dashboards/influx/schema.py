@@ -1,6 +1,6 @@
 """The points that gatewatt writes. docs/influxdb.md describes them, and users' queries rely on every name."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -8,14 +8,10 @@ import numpy as np
 from ...pcap.timing import Connection
 from ...power.energy import integrate
 from ...power.trace import Channel
-from .lines import Value, point, points, series
+from .lines import Value, point, points, series, tag_value
+from .names import CONNECTION_TAGS, Fields, factor_tag, factor_tags, typed_fields
 
-Fields = Mapping[str, Value | None]
-
-OWN_TAGS = ("bench", "campaign", "campaign_id", "meter", "channel", "cell", "status")
-_CONNECTION_TAGS = ("capture", "tls_version", "cipher_suite")
-_RESERVED = {*OWN_TAGS, *_CONNECTION_TAGS, "time", "run", "repeat", "operations", "seconds", "frames", "bytes"}
-# These may also be the names of factors, and a tag and a field may not share a name.
+# The plain names of these are left to factors.
 _CONNECTION_FIELDS = {
     "client": "client_address",
     "server": "server_address",
@@ -73,31 +69,38 @@ def region(origin: Origin, run: Region) -> bytes:
     return point(series("run", asdict(origin) | {"kind": run.kind, "status": run.status}), fields, run.start_ns)
 
 
+def factors(origin: Origin, varied: Sequence[str], every: Mapping[str, object], time_ns: int) -> bytes:
+    """The tags of `energy` against which dashboards chart it. Their times keep them in order."""
+    tags = [factor_tag("energy", name, every) for name in varied] or ["cell"]
+    start = series("factor", asdict(origin))
+    return b"".join(point(start, {"tag": tag_value(tag)}, time_ns + rank) for rank, tag in enumerate(tags))
+
+
 def result(origin: Origin, run: Region, cell: Fields, row: Fields) -> bytes:
     """`row` is the run's row of `runs.csv`."""
-    tags = _cell_tags(origin, run, cell) | {"status": run.status}
-    fields = {name: value for name, value in row.items() if name not in (*cell, *tags, "time")}
-    return point(series("result", tags), fields, run.start_ns)
+    fields = {name: value for name, value in row.items() if name not in (*cell, "meter", "status")}
+    return _cell_point("result", origin, run, cell, {"status": run.status}, fields, run.start_ns)
 
 
 def energy(origin: Origin, run: Region, cell: Fields, channel: str, fields: Fields) -> bytes:
-    tags = _cell_tags(origin, run, cell) | {"channel": channel}
-    return point(series("energy", tags), {"run": run.run, **fields}, run.start_ns)
+    return _cell_point("energy", origin, run, cell, {"channel": channel}, {"run": run.run, **fields}, run.start_ns)
 
 
 def connection(origin: Origin, run: Region, cell: Fields, capture: str, timing: Connection, time_ns: int) -> bytes:
     row = {_CONNECTION_FIELDS.get(name, name): value for name, value in timing.row().items() if name != "start_ns"}
     fields = {name: value for name, value in row.items() if isinstance(value, Value)} | {"capture": capture}
-    tags = _cell_tags(origin, run, cell) | {name: fields.pop(name, None) for name in _CONNECTION_TAGS}
-    fields = {name: value for name, value in fields.items() if name not in tags}
+    tags = {name: fields.pop(name, None) for name in CONNECTION_TAGS}
     # Two connections can start in one microsecond of a capture, and would then be one point.
-    return point(series("connection", tags), {"run": run.run, **fields}, time_ns + timing.connection % 1000)
+    time_ns += timing.connection % 1000
+    return _cell_point("connection", origin, run, cell, tags, {"run": run.run, **fields}, time_ns)
 
 
 def _channel_series(measurement: str, origin: Origin, channel: Channel) -> str:
     return series(measurement, asdict(origin) | {"meter": channel.meter, "channel": channel.name})
 
 
-def _cell_tags(origin: Origin, run: Region, cell: Fields) -> dict[str, Value | None]:
-    factors = {f"factor_{name}" if name in _RESERVED or name[:1] == "_" else name: cell[name] for name in cell}
-    return factors | asdict(origin) | {"cell": run.label}
+def _cell_point(
+    measurement: str, origin: Origin, run: Region, cell: Fields, tags: Fields, fields: Fields, time_ns: int
+) -> bytes:
+    tags = {**factor_tags(measurement, cell), **vars(origin), "cell": run.label, **tags}
+    return point(series(measurement, tags), typed_fields(measurement, fields), time_ns)

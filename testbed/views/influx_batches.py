@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
@@ -65,6 +66,20 @@ class TraceReader:
                 yield schema.second(self._origin, channel, start_ns, end_ns)
 
 
+def factor_batch(source: Source) -> bytes:
+    """The factors that vary, those first that are best for telling bars apart: the baseline's, then words."""
+    if source.campaign is None:
+        return b""
+    manifest = source.campaign.manifest
+    levels, baseline = manifest.campaign.levels, manifest.description.baseline
+
+    def rank(name: str) -> tuple[bool, bool]:
+        return not baseline or name != baseline[0], type(levels[name][0]) in (int, float)
+
+    varied = sorted((name for name in levels if len(levels[name]) > 1), key=rank)
+    return schema.factors(source.origin, varied, levels, _unix_ns(manifest.created))
+
+
 def result_batches(source: Source, folder: Path, run: Run, region: Region) -> Iterator[bytes]:
     """Only measured runs have results, and only those that are ok have energies."""
     if source.campaign is None or run.kind != "measured":
@@ -99,6 +114,7 @@ def _energy_fields(run: Run, name: str) -> dict[str, float | None]:
         "below_joules_per_operation": net and net.bound,
     }
     return {own_name(key, run.cell): limit for key, limit in limits.items()} | {
+        "gatewatt.detected": None if net is None else float(net.bound is None),
         "joules": channel.joules,
         "net_joules": channel.net_joules,
         "operations": run.operations,
@@ -107,6 +123,14 @@ def _energy_fields(run: Run, name: str) -> dict[str, float | None]:
         "operations_per_second": ratio(run.operations, run.window.seconds if run.window else None),
         "operations_per_mwh": ratio(run.operations, ratio(channel.joules, JOULES_PER_MWH)),
     }
+
+
+def _unix_ns(text: str) -> int:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:  # `verify` reports the edited manifest
+        return 0
+    return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) * _SECOND_NS
 
 
 def _in_batches(lines: Iterable[bytes]) -> Iterator[bytes]:

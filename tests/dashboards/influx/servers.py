@@ -1,9 +1,12 @@
-"""A real InfluxDB 1.x, and a stand-in that answers as the documentation of 2.x and 3 says they do."""
+"""A real InfluxDB 1.x, and a stand-in that answers as the documentation and source of 2.x and 3 say they do."""
 
 import gzip
 import json
+import re
 import subprocess
 import threading
+import time
+from collections import Counter
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -13,7 +16,13 @@ from gatewatt.dashboards.influx.client import Client
 from gatewatt.dashboards.influx.private import PrivateServer
 
 TOKEN = "s3cr3t-t0ken=="
-MEASUREMENTS = ("power", "power_1s", "run", "result", "energy", "connection")
+MEASUREMENTS = ("power", "power_1s", "run", "result", "energy", "connection", "factor")
+MAX_BODY_BYTES = 10 << 20  # InfluxDB 3's, after decompression
+
+_NAME = r"(?:\\.|[^\\ ,=])+"
+_LINE = re.compile(rf"({_NAME})((?:,{_NAME}={_NAME})*) (.*) \d+")
+_PAIR = re.compile(rf'({_NAME})=("(?:\\.|[^\\"])*"|{_NAME})')
+_TAG = re.compile(rf"({_NAME})={_NAME}")
 
 
 @contextmanager
@@ -56,21 +65,48 @@ def listening(server):
     return [(host, int(port)) for host, _, port in (address.rpartition(":") for address in ours)]
 
 
+def columns_of(body):
+    """Each measurement and name in these lines, with what it holds: a tag, a string, a boolean or a float."""
+    unlike = dict(zip(body.translate(None, b"0123456789").splitlines(), body.splitlines(), strict=True))
+    found = set()
+    for line in unlike.values():
+        measurement, tags, fields = _LINE.fullmatch(line.decode()).groups()
+        found |= {(measurement, "time", "time"), *((measurement, name, "tag") for name in _TAG.findall(tags))}
+        for name, value in _PAIR.findall(fields):
+            found.add((measurement, name, {'"': "string", "t": "boolean", "f": "boolean"}.get(value[0], "float")))
+    return found
+
+
+def conflicts(columns):
+    names = Counter((measurement, name) for measurement, name, _ in columns)
+    return sorted(name for name, count in names.items() if count > 1)
+
+
 class StandIn(ThreadingHTTPServer):
-    def __init__(self, version):
+    """As version 3, it refuses a whole write that gives a column a second type, and answers at its next flush."""
+
+    def __init__(self, version, flush_seconds):
         super().__init__(("127.0.0.1", 0), _Request)
         self.version = version
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.buckets = {"gatewatt"}
-        self.lines = []
+        self.flush_seconds = flush_seconds
+        self.columns = set()
+        self.writes = []  # those that it took, as their Unix time and body
         self.queries = []
         self.answer = lambda body: None  # may give a status and headers in place of taking a batch
+
+    @property
+    def lines(self):
+        return [line for _, body in self.writes for line in body.splitlines()]
 
 
 class _Request(BaseHTTPRequestHandler):
     def do_GET(self):
         if self.server.version.startswith("3") and not self._has_token():
             return self._reply(401, {"error": "the request was not authenticated"}, version=False)
+        if self.server.version.startswith("3.0."):
+            return self._reply(200, {"version": self.server.version}, version=False)
         return self._reply(204, version=bool(self.server.version))
 
     def do_POST(self):
@@ -89,7 +125,16 @@ class _Request(BaseHTTPRequestHandler):
             return self._reply(400, {"code": "invalid", "message": "writing requires points"})
         if answer := server.answer(body):
             return self._reply(answer[0], {"code": "error", "message": "not now"}, answer[1])
-        server.lines += body.splitlines()
+        if server.version.startswith("3"):
+            if len(body) > MAX_BODY_BYTES:
+                return self._reply(413, {"error": "max request size exceeded"})
+            columns = columns_of(body)
+            if clash := conflicts(server.columns | columns):
+                return self._reply(400, {"error": f"invalid column type for column {clash[0]}"})
+            server.columns.update(columns)
+        if server.flush_seconds:
+            time.sleep(-time.monotonic() % server.flush_seconds)
+        server.writes.append((time.time(), body))
         return self._reply(204)
 
     def _has_token(self):
@@ -107,8 +152,8 @@ class _Request(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def stand_in(version="v2.7.12"):
-    with StandIn(version) as server:
+def stand_in(version="v2.7.12", flush_seconds=0):
+    with StandIn(version, flush_seconds) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield server

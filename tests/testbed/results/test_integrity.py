@@ -216,8 +216,8 @@ def test_a_factor_keeps_its_name_when_a_new_column_has_it_too(released, tmp_path
     )
     subject, (run,) = Source.of_campaign(path), Folder(path).counted_runs()
     region = schema.Region(run.id, "cell", "measured", "ok", "", 0, 1)
-    tags, fields, _ = (
-        next(result_batches(subject, path / "runs" / run.id, run, region)).decode().splitlines()[0].split(" ")
-    )
-    assert all(f",{name}=mine" in tags and f",{name}=" not in fields for name in names)
+    result, energy, *_ = next(result_batches(subject, path / "runs" / run.id, run, region)).decode().splitlines()
+    tags, fields, _ = result.split(" ")
+    assert ",method=mine" in tags and all(f",{name}=mine" in energy for name in added)
+    assert all(f"{name}=mine" in tags and f",{name}=" not in fields for name in names)
     assert "gatewatt.method=1" in fields and "gatewatt.meter_steal_percent=2" in fields

@@ -53,6 +53,11 @@ def test_a_wrong_token_is_named(version, monkeypatch):
     assert "refused the token" in said and "wrong-one" not in said
 
 
+def test_influxdb_3_0_is_told_to_be_upgraded(monkeypatch):
+    with stand_in("3.0.3") as early:
+        assert "3.1 or later" in refusal(early.url, monkeypatch, token=TOKEN)
+
+
 def test_a_missing_bucket_is_named(monkeypatch):
     with stand_in() as later:
         assert "no database 'lab'" in refusal(f"{later.url}/?db=lab", monkeypatch, token=TOKEN)
