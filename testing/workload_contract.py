@@ -59,7 +59,6 @@ class DeclarationContract:
     def test_every_factor_that_it_refers_to_exists(self, workload: Workload) -> None:
         advisor = workload.advisor
         named = {workload.per_byte_factor, workload.concurrency_factor}
-        named |= {*workload.grafana_filters, *workload.grafana_axes}
         named |= {*advisor.reads, advisor.size_factor, *advisor.preferred} if advisor else set()
         named |= set(workload.transfer_test.factors) if workload.transfer_test else set()
         factors = {factor.name: factor for factor in workload.factors}

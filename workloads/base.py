@@ -60,8 +60,6 @@ class Workload(ABC):
     generic_figures = True  # whether the report plots energy and throughput against the factors
     advisor: Advisor | None = None
     transfer_test: TransferTest | None = None
-    grafana_filters: tuple[str, ...] = ()  # factors with a filter of their own; any other can be chosen by name
-    grafana_axes: tuple[str, ...] = ()  # numeric factors against which energy is charted
 
     # Running a cell
 

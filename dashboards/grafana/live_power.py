@@ -2,8 +2,9 @@
 
 from grafana_foundation_sdk.builders import dashboard, timeseries
 from grafana_foundation_sdk.models import common
+from grafana_foundation_sdk.models.dashboard import VariableRefresh
 
-from .parts import SOURCE, Target, any_of, board, legend, matches, tag_variable
+from .parts import SHOWN_TIME, SOURCE, Target, any_of, board, legend, matches, tag_variable
 
 _CAMPAIGNS = f"{matches('bench')} AND {matches('campaign')}"
 _WHERE = f"WHERE {_CAMPAIGNS} AND {matches('channel')} AND $timeFilter"
@@ -11,11 +12,14 @@ _GROUP = 'GROUP BY time($__interval), "campaign", "campaign_id", "channel", "met
 
 
 def build() -> dashboard.Dashboard:
-    variables = [any_of(tag_variable(name, "power_1s")) for name in ("bench", "campaign", "channel")]
+    variables = [
+        any_of(tag_variable(name, "power_1s", time=SHOWN_TIME)).refresh(VariableRefresh.ON_TIME_RANGE_CHANGED)
+        for name in ("bench", "campaign", "channel")
+    ]
     mean, peak = ("mean", 'mean("mean_watts")'), ("peak", 'max("max_watts")')
     samples = _panel("Power, sample by sample", "watt", "power", ("mean", 'mean("watts")'), ("peak", 'max("watts")'))
     return (
-        board("Live power", "power", "Each node's power, with runs as regions.")
+        board("Live power", "power", "Each channel's power, with runs as regions.")
         .time("now-10m", "now")
         .refresh("5s")
         .timepicker(dashboard.TimePicker().refresh_intervals(["1s", "5s", "30s", "5m"]))

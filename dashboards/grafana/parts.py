@@ -8,11 +8,14 @@ from grafana_foundation_sdk.cog.variants import Dataquery
 from grafana_foundation_sdk.models import common as common_models
 from grafana_foundation_sdk.models import dashboard as models
 
-from ...workloads.catalogue import WORKLOADS
+from ..influx.names import OWN_TAGS
 
 UID = "gatewatt"
 SOURCE = common_models.DataSourceRef(type_val="influxdb", uid=UID)
-_FILTERS = list(dict.fromkeys(name for workload in WORKLOADS.values() for name in workload.grafana_filters))
+# Without a time range, InfluxDB 3 lists only the tags of the last 24 hours.
+ALL_TIME, SHOWN_TIME = "time >= 0", "time >= ${__from}ms AND time <= ${__to}ms"
+_FILTERS = {"factor": "value", "factor2": "value2", "factor3": "value3"}  # variables: a tag, and its chosen values
+ALL = models.VariableOption(text="All", value="$__all")
 
 
 class Target(Dataquery, Builder[Dataquery]):
@@ -28,13 +31,22 @@ class Target(Dataquery, Builder[Dataquery]):
         return {"datasource": SOURCE, **self._content}
 
 
+def tag_in(variable: str) -> str:
+    """The tag that a variable names, in quotes."""
+    return f"${{{variable}:doublequote}}"
+
+
 def matches(variable: str, tag: str = "") -> str:
-    """The regex format escapes whatever a campaign is called."""
-    return f'"{tag or variable}" =~ /^${{{variable}:regex}}$/'
+    """The regex format escapes whatever a campaign is called.
+
+    The tag must exist: in InfluxDB 3, not even `.*` matches one that no point has.
+    """
+    tag = tag or f'"{variable}"'
+    return f"{tag} =~ /^${{{variable}:regex}}$/"
 
 
 ONE_CAMPAIGN = matches("campaign_id")
-CHOSEN_CELLS = " AND ".join([ONE_CAMPAIGN, *map(matches, _FILTERS), matches("value", "${factor:raw}")])
+CHOSEN_CELLS = " AND ".join([ONE_CAMPAIGN, *(matches(values, tag_in(tag)) for tag, values in _FILTERS.items())])
 
 
 def board(title: str, name: str, description: str) -> dashboard.Dashboard:
@@ -48,33 +60,35 @@ def variable(name: str, query: str) -> dashboard.QueryVariable:
     return made.refresh(models.VariableRefresh.ON_DASHBOARD_LOAD).sort(models.VariableSort.NATURAL_ASC)
 
 
-def tag_variable(name: str, measurement: str, where: str = "", tag: str = "") -> dashboard.QueryVariable:
-    return variable(
-        name, f'SHOW TAG VALUES FROM "{measurement}" WITH KEY = "{tag or name}"' + (where and f" WHERE {where}")
-    )
+def tag_variable(
+    name: str, measurement: str, *conditions: str, tag: str = "", time: str = ALL_TIME
+) -> dashboard.QueryVariable:
+    tag = tag or f'"{name}"'
+    where = " AND ".join([*conditions, time])
+    return variable(name, f'SHOW TAG VALUES FROM "{measurement}" WITH KEY = {tag} WHERE {where}')
 
 
 def any_of(made: dashboard.QueryVariable) -> dashboard.QueryVariable:
-    """`.*` also matches a campaign that has no such factor."""
-    return made.multi(True).include_all(True).all_value(".*").current(models.VariableOption(text="All", value="$__all"))
+    """`.*` also matches a cell to which the factor does not apply."""
+    return made.multi(True).include_all(True).all_value(".*").current(ALL)
 
 
-def factor_variable(name: str, default: str) -> dashboard.QueryVariable:
-    made = variable(name, f'SHOW TAG KEYS FROM "result" WHERE {ONE_CAMPAIGN}')
-    made.regex("/^(?!(?:bench|campaign|campaign_id|meter|status)$).*/")
-    return made.current(models.VariableOption(text=default, value=default))
+def factor_variable(name: str, measurement: str) -> dashboard.QueryVariable:
+    """Offers the campaign's factors, and `cell`, which every campaign has."""
+    made = variable(name, f'SHOW TAG KEYS FROM "{measurement}" WHERE {ONE_CAMPAIGN} AND {ALL_TIME}')
+    made.regex(f"/^(?!(?:{'|'.join(tag for tag in OWN_TAGS if tag != 'cell')})$).*/")
+    return made.current(models.VariableOption(text="cell", value="cell"))
 
 
-def campaign_board(title: str, name: str, description: str) -> dashboard.Dashboard:
+def campaign_board(title: str, name: str, description: str, listed_in: str, filtered_in: str) -> dashboard.Dashboard:
     """Shows one whole campaign, filtered by its factors. A time range could silently leave runs out, so it has none."""
     variables = [
-        tag_variable("campaign", "result"),
-        tag_variable("campaign_id", "result", matches("campaign")).label("id"),
-        tag_variable("meter", "result", ONE_CAMPAIGN),
-        *(any_of(tag_variable(factor, "result", ONE_CAMPAIGN)) for factor in _FILTERS),
-        factor_variable("factor", "cell").label("any factor"),
-        any_of(tag_variable("value", "result", ONE_CAMPAIGN, "${factor:raw}")).label("is"),
+        tag_variable("campaign", listed_in),
+        tag_variable("campaign_id", listed_in, matches("campaign")).label("id"),
     ]
+    for index, (tag, values) in enumerate(_FILTERS.items()):
+        variables.append(factor_variable(tag, filtered_in).label("and" if index else "where"))
+        variables.append(any_of(tag_variable(values, filtered_in, ONE_CAMPAIGN, tag=tag_in(tag))).label("is"))
     made = board(title, name, description).timepicker(dashboard.TimePicker().hidden(True))
     return made.variables([*variables]).refresh("1m")
 

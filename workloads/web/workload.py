@@ -41,8 +41,6 @@ class Web(Workload):
     concurrency_factor = "clients"
     advisor = WebAdvisor()
     transfer_test = TransferTest({"security": PLAIN, "payload": 1 << 20, "clients": 2}, bytes_per_operation=1 << 20)
-    grafana_filters = ("server", "security", "payload", "gzip", "clients")
-    grafana_axes = ("payload", "clients")
 
     def resolve(self, cell: Cell, factors: Mapping[str, Sequence[Value]]) -> Cell:
         return resolve(cell, factors)

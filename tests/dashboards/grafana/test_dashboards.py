@@ -1,4 +1,4 @@
-"""No Grafana runs here. Its expansion of variables is repeated, and the queries go to a real InfluxDB."""
+"""The dashboards' queries, against a real InfluxDB that holds a real campaign."""
 
 import json
 import os
@@ -13,7 +13,8 @@ from gatewatt.dashboards.grafana.provisioning import DASHBOARDS
 from gatewatt.pcap.timing import read_connections
 from gatewatt.testbed.results.folder import Folder
 from tests.commands import gatewatt, table
-from tests.dashboards.influx.servers import ask, login, real_influxdb
+from tests.dashboards.grafana.board import Board
+from tests.dashboards.influx.servers import login, real_influxdb
 from tests.testbed.views.folders import Recording
 
 NAME = "a (b), \"c\" /d/ e|f.* 'g'"
@@ -36,51 +37,6 @@ def database(quick_results, tmp_path_factory):
         yield server.reader
 
 
-class Board:
-    """A dashboard as it opens, but for the variables in `chosen`."""
-
-    def __init__(self, name, database, **chosen):
-        self.content, self._database = json.loads((DASHBOARDS / name).read_text()), database
-        times_ms = [row["time"] // 10**6 for row in ask(database, "SELECT seconds FROM power_1s")]
-        self._range = f"time >= {min(times_ms)}ms and time <= {max(times_ms) + 1000}ms"
-        self.options, self._values = {}, {}
-        for variable in self.content["templating"]["list"]:
-            name = variable["name"]
-            found = (list(row.values())[-1] for row in ask(database, self.expand(variable["query"])))
-            options = self.options[name] = sorted(
-                value for value in found if re.match(variable.get("regex", "//")[1:-1], value)
-            )
-            default = variable.get("current", {}).get("value")
-            first = [default] if default in options else options[:1]
-            self._values[name] = chosen.get(name, variable["allValue"] if default == "$__all" else first)
-
-    def expand(self, text, interval=""):
-        def value(found):
-            values = self._values[found[1]]
-            if isinstance(values, str):  # the value for All is never escaped
-                return values
-            if found[2] == "raw":
-                return values[0]
-            escaped = [re.sub(r"[\\^$*+?.()|[\]{}/]", r"\\\g<0>", each) for each in values]
-            return escaped[0] if len(escaped) == 1 else f"({'|'.join(escaped)})"
-
-        text = text.replace("$timeFilter", self._range).replace("$__interval", interval)
-        assert not re.search(r"\$\w", text), text
-        return re.sub(r"\$\{(\w+):(regex|raw)\}", value, text)
-
-    @property
-    def panels(self):
-        return [panel for panel in self.content["panels"] if panel["type"] != "row"]
-
-    def rows(self, target, interval=""):
-        assert target["rawQuery"] and target["datasource"] == {"type": "influxdb", "uid": "gatewatt"}
-        return ask(self._database, self.expand(target["query"], interval))
-
-    def panel(self, title):
-        (panel,) = (panel for panel in self.panels if re.match(title, panel["title"]))
-        return self.rows(panel["targets"][0], panel.get("interval", ""))
-
-
 def means(results, keys, value):
     groups = defaultdict(list)
     for row in table(results / "runs.csv"):
@@ -99,6 +55,7 @@ def test_the_committed_json_is_what_the_code_generates():
 def test_every_query_fills_every_column_that_it_asks_for(name, database):
     board = Board(name, database)
     assert all(board.options.values()), board.options
+    board.values["against"] = board.options.get("against", [])[:1]  # as in one of a repeated panel's copies
     filled = [panel for panel in board.panels if "detection limit" not in panel["title"]]  # see test_noise.py
     asked = [(target, panel.get("interval", "")) for panel in filled for target in panel["targets"]]
     asked += [(annotation["target"], "") for annotation in board.content.get("annotations", {}).get("list", [])]
@@ -119,14 +76,12 @@ def test_energies_agree_with_runs_csv(database, quick_results, channel):
         return {tuple(row["cell"].split(" · ")): row[column] for row in rows}
 
     board, cell = Board("campaign.json", database, channel=[channel]), ("server", "security")
-    for factor in ("payload", "clients"):
-        shown = {(row[factor], row["security"]): row["joules"] for row in board.panel(f".*against {factor}")}
-        assert shown == means(quick_results, (factor, "security"), net)
+    assert board.bars("server") == means(quick_results, ("server", "security"), net)
     assert by_cell("Cells", "J above idle per operation") == means(quick_results, cell, net)
     assert by_cell("Throughput", "operations_per_second") == means(
         quick_results, cell, lambda row: int(row["operations"]) / float(row["seconds"])
     )
-    assert by_cell("Requests per mWh", "operations_per_mwh") == means(
+    assert by_cell("Operations per mWh", "operations_per_mwh") == means(
         quick_results, cell, lambda row: 3.6 * int(row["operations"]) / float(row[f"{channel}_joules"])
     )
     assert {
@@ -137,7 +92,9 @@ def test_energies_agree_with_runs_csv(database, quick_results, channel):
 
 
 def test_any_factor_filters_a_campaign(database):
-    board = Board("campaign.json", database, server=["nginx"], factor=["security"], value=["http", "rsa-2048"])
+    board = Board(
+        "campaign.json", database, factor=["security"], value=["http", "rsa-2048"], factor3=["server"], value3=["nginx"]
+    )
     assert {row["cell"] for row in board.panel("Throughput")} == {"nginx · http", "nginx · rsa-2048"}
     assert "requests" in board.options["factor"] and "bench" not in board.options["factor"]
 
@@ -145,7 +102,6 @@ def test_any_factor_filters_a_campaign(database):
 def test_a_campaign_without_the_web_factors_has_its_cells_too(database):
     rows = Board("campaign.json", database, campaign=["other"]).panel("Cells")
     assert [(row["cell"], row["runs"], row["J per operation"]) for row in rows] == [("duration=1", 1, 125)] * 2
-    assert Board("campaign.json", database, campaign=["other"]).panel(".*against payload") == []
 
 
 def test_regions_are_the_runs_windows_and_the_samples_in_them_hold_their_energy(database, quick_results):
@@ -169,6 +125,6 @@ def test_handshake_steps_are_those_of_the_captures(database, quick_results):
         if (run.cell["server"], run.cell["security"]) == ("apache", "rsa-2048")
         for connection in read_connections(quick_results / "runs" / run.id / "probe.pcapng")
     ]
-    rows = Board("frame-timing.json", database).panel("Steps by server")
+    rows = Board("frame-timing.json", database, compare=["server"]).panel("Steps by")
     (row,) = (row for row in rows if row["server"] == "apache" and "_RSA_" in row["cipher_suite"])
     assert (row["connections"], row["server_hello"]) == pytest.approx((len(seconds), median(seconds)))
