@@ -93,8 +93,11 @@ def test_telemetry_is_filtered_by_its_own_factors(server):
     assert {"protocol", "session", "radio"} <= set(shown.options["factor"]) and "gzip" not in shown.options["factor"]
     assert shown.bars("protocol") == pytest.approx(
         {
-            ("http", "none"): 0.005, ("http", "ecdsa-p256"): 0.015,
-            ("coap", "none"): 0.001, ("coap", "ecdsa-p256"): 0.003, ("coap", "psk"): 0.003,
+            ("http", "none"): 0.005,
+            ("http", "ecdsa-p256"): 0.015,
+            ("coap", "none"): 0.001,
+            ("coap", "ecdsa-p256"): 0.003,
+            ("coap", "psk"): 0.003,
         }
     )
 

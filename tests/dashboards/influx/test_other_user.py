@@ -20,7 +20,10 @@ def as_nobody(*command):
     nobody = pwd.getpwnam("nobody")
     return subprocess.run(
         list(map(str, command)),
-        user=nobody.pw_uid, group=nobody.pw_gid, extra_groups=[], cwd="/",
+        user=nobody.pw_uid,
+        group=nobody.pw_gid,
+        extra_groups=[],
+        cwd="/",
         env={"PATH": os.defpath, "LC_ALL": "C"},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
