@@ -5,7 +5,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 APT := $(PYTHON) testbed/quiet_install.py
 
 TEST_PACKAGES := chromium curl debian-archive-keyring git i2c-tools libcoap3-bin mmdebstrap mosquitto \
-	mosquitto-clients procps python3-dev sigrok-cli tcpreplay texlive-latex-base \
+	mosquitto-clients poppler-utils procps python3-dev sigrok-cli tcpreplay texlive-latex-base \
 	dpkg-dev gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm
 BOARD_PACKAGES := device-tree-compiler e2fsprogs qemu-system-arm qemu-user-static
 

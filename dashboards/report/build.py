@@ -10,6 +10,8 @@ from ...testbed.results.rows import run_columns
 from ...testbed.results.spreadsheet import csv_bytes
 from ...workloads.catalogue import WORKLOADS
 from . import page
+from .attachments import remove_outdated
+from .explorer import explorer_data
 from .gather import study_of
 from .study import Study
 
@@ -17,10 +19,19 @@ from .study import Study
 def rebuild(folder: Folder) -> Study:
     study, workload = study_of(folder), WORKLOADS.get(folder.manifest.campaign.workload)
     authors = [*([workload] if workload else []), *Conditions.described(study.description)]
-    files = dict(page.render(study, lambda study: chain.from_iterable(each.sections(study) for each in authors)))
+    sheets = {
+        RUNS_CSV: csv_bytes(run_columns(folder.manifest), study.runs),
+        CELLS_CSV: csv_bytes(cell_columns(folder.manifest, study.raw_cells), study.raw_cells),
+    }
+    explorer = explorer_data(study, folder.manifest, study.analyses["runs"])
+    files = dict(
+        page.render(
+            study, lambda study: chain.from_iterable(each.sections(study) for each in authors), sheets, explorer
+        )
+    )
     if not study.damaged:  # or else these two may hold the last copy of a damaged run's results
-        files[RUNS_CSV] = csv_bytes(run_columns(folder.manifest), study.runs)
-        files[CELLS_CSV] = csv_bytes(cell_columns(folder.manifest, study.raw_cells), study.raw_cells)
+        files = sheets | files
+    remove_outdated(folder.path, files)
     for name, data in files.items():
         (folder.path / name).parent.mkdir(exist_ok=True)
         write_atomically(folder.path / name, data, durable=False)

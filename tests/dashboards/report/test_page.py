@@ -22,7 +22,7 @@ HOSTILE = "=cmd|'/c calc'!A1 <script>alert(1)</script> $\\frac{ 100%"
 
 
 def text_of(folder):
-    page = re.sub(r"<style>.*?</style>|<[^>]*>", " ", (folder / "report.html").read_text(), flags=re.S)
+    page = re.sub(r"<(style|script).*?</\1>|<[^>]*>", " ", (folder / "report.html").read_text(), flags=re.S)
     return " ".join(html.unescape(page).split())
 
 
@@ -52,9 +52,8 @@ def test_a_partial_folder_with_failures_gives_a_whole_report_that_says_so(tmp_pa
     assert "openssl 3.0.19" in text
 
     page = (folder / "report.html").read_text()
-    assert "<script" not in page
-    links = set(re.findall(r'(?:href|src)="(?!data:|#)([^"]*)"', page))
-    assert links == {str(path.relative_to(folder)) for path in folder.glob("[ft]*/*")}
+    assert "<script>alert" not in page
+    assert not re.findall(r'(?:href|src)="(?!data:|#)([^"]*)"', page)
     assert b"/Type3" not in (folder / "figures/energy-total.pdf").read_bytes()
     assert table(folder / "tables/noted-runs.csv")[0]["reason"] == f"'{HOSTILE}"
     row, cell = table(folder / "tables/energy-above-idle.csv")[1], table(folder / "cells.csv")[1]
