@@ -45,7 +45,7 @@ def parts(table: Table) -> Iterator[Part]:
         classes = {
             "label": label and heading,
             "words": not label and sentences[at],
-            "wrap": not label and not heading and bool(text) and not _is_number(text),
+            "wrap": not heading and (at in long or " " in text) and not _is_number(text),
             "long": at in long,
             **{verdict: text == verdict for verdict in _VERDICTS},
         }

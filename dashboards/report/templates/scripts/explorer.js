@@ -139,8 +139,8 @@ async function explore() {
   const [picks, order] = [[null, null], { column: null, sign: 1 }];
   let [view, rows, width] = [null, SHOWN_ROWS, 0];
 
-  const drawFigure = () => {
-    width = part("figure").clientWidth;
+  const drawFigure = (wanted = part("figure").clientWidth) => {
+    width = wanted;
     show("figure", view.cells.length ? figure(view, width) : html("p", {}, "No cell has these values. Untick a filter."));
   };
   const drawPair = () => {
@@ -196,6 +196,8 @@ async function explore() {
   document.getElementById("explorer").hidden = part("link").hidden = false;
   draw();
   new ResizeObserver(() => part("figure").clientWidth !== width && drawFigure()).observe(part("figure"));
+  addEventListener("beforeprint", () => drawFigure(SAVED_WIDTH));
+  addEventListener("afterprint", () => drawFigure());
 }
 
 if (document.getElementById("explorer")) explore();
