@@ -60,11 +60,12 @@ def test_a_column_keeps_its_name_if_no_factor_can_have_it():
 
 
 @pytest.mark.slow
-def test_the_first_releases_campaigns_fit_one_database_under_the_names_that_they_had(tmp_path):
-    with tarfile.open(Path(__file__).parents[2] / "formats/1.tar.xz") as archive:
-        archive.extractall(tmp_path)
+def test_earlier_releases_campaigns_fit_one_database_under_the_names_that_they_had(tmp_path):
+    for release in ("1", "1-method-2"):
+        with tarfile.open(Path(__file__).parents[2] / f"formats/{release}.tar.xz") as archive:
+            archive.extractall(tmp_path / release)
     folders = [Folder(path.parent) for path in tmp_path.rglob("manifest.json")]
-    assert {"web", "handshake", "primitive", "command"} <= {folder.manifest.campaign.workload for folder in folders}
+    assert {"web", "handshake", "primitive", "telemetry"} <= {folder.manifest.campaign.workload for folder in folders}
     columns = set().union(*(columns_of(lines_of(folder.path)) for folder in folders))
     assert conflicts(columns) == []
 
@@ -72,5 +73,6 @@ def test_the_first_releases_campaigns_fit_one_database_under_the_names_that_they
     had = {name for manifest, run in runs for name, value in run_row(manifest, run).items() if value is not None}
     fields = {name for measurement, name, kind in columns if measurement == "result" and kind != "tag"}
     tags = {name for measurement, name, kind in columns if measurement == "result" and kind == "tag"}
-    assert (fields - had, had - fields - tags) == ({"time", "gatewatt.cipher", "gatewatt.method"}, {"method"})
+    assert fields - had == {"time", "gatewatt.cipher", "gatewatt.method", "gatewatt.block"}
+    assert had - fields - tags == {"method", "block"}
     assert [name for _, name, _ in columns if name.startswith("factor_") or name.endswith((".number", ".text"))] == []
