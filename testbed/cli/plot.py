@@ -50,7 +50,9 @@ WidthOption = Annotated[
 def plot(
     folder: FolderArgument,
     x: Annotated[str, typer.Option("--x", metavar="FACTOR", help="The factor along the axis.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A .pdf, .svg or .png file.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="A .pdf, .svg or .png file; or .csv, .md or .tex for its numbers.")
+    ],
     by: Annotated[str | None, typer.Option(metavar="FACTOR", help="The factor whose values are the series.")] = None,
     where: WhereOption = None,
     channel: ChannelOption = None,
@@ -77,11 +79,11 @@ def plot(
 
     choice = read_choice(folder, where, channel, metric, energy, baseline, separate_intervals)
     figure = make_figure(choice, x, by, width, height, scale.value)
-    figure.save(out)
+    warnings = [*choice.warnings(), *figure.save(out)]
     print(figure.caption, flush=True)
-    for warning in choice.warnings():
+    for warning in warnings:
         warn(warning)
-    say(f"Figure: {out}")
+    say(f"Wrote {out}")
 
 
 def read_choice(

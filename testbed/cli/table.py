@@ -30,7 +30,7 @@ def table(
         list[str] | None, typer.Option(metavar="FACTOR", help="The factor across the top; may be repeated.")
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A .tex, .md or .csv file. Default: print the table.")
+        Path | None, typer.Option(metavar="FILE", help="A .tex, .md, .csv, .pdf, .svg or .png file. Default: print it.")
     ] = None,
     where: WhereOption = None,
     channel: ChannelOption = None,
@@ -65,4 +65,4 @@ def table(
     for warning in warnings:
         warn(warning)
     if out:
-        say(f"Table: {out}")
+        say(f"Wrote {out}")

@@ -86,8 +86,8 @@ class Results:
 
         choice = self._choice(where, channel, metric, energy, baseline, separate_intervals)
         figure = make_figure(choice, x, by, str(width), height and str(height), scale)
-        if out:
-            figure.save(out)
+        for warning in figure.save(out) if out else ():
+            warn(warning, stacklevel=2)
         return figure
 
     def table(

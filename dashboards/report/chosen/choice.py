@@ -50,11 +50,14 @@ class Choice:
         pairs = [each for each in self.entries if each.baseline and each.baseline is not each.runs]
         self._among = 1 if request.separate_intervals else max(1, len(metrics) * len(pairs))
         found = {metric: {entry: self._amount(entry, metric) for entry in self.entries} for metric in metrics}
+        names = {metric: words_for(manifest, metric) for metric in metrics}
         self.amounts: dict[Quantity, dict[Entry, Amount]] = {}
         for metric, amounts in found.items():
-            alike = (each.extent for other in metrics if other.unit == metric.unit for each in found[other].values())
+            alike = (
+                each.extent for other in metrics if names[other] == names[metric] for each in found[other].values()
+            )
             unit, scale = ("", 1) if self.selection.baseline else unit_for(metric.unit, alike)
-            words = words_for(manifest, metric) + (f", relative to {self.baseline}" if self.baseline else "")
+            words = names[metric] + (f", relative to {self.baseline}" if self.baseline else "")
             quantity = Quantity(metric, words, source_of(manifest, metric, self._runs), unit, scale)
             self.amounts[quantity] = {entry: amount.scaled(scale) for entry, amount in amounts.items()}
         self.quantities = list(self.amounts)

@@ -1,18 +1,19 @@
 """The file that `--out` names."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from ....power.errors import BadInput
 from ....testbed.results.files import write_atomically
 from ....testbed.results.folder import CELLS_CSV, MANIFEST, RUNS_CSV
 
+_FORMATS = ("pdf", "svg", "png", "tex", "md", "csv")
 
-def format_of(path: str | os.PathLike[str], formats: Sequence[str], otherwise: str) -> str:
-    if (format := Path(path).suffix.lower().removeprefix(".")) not in formats:
-        endings = ", ".join(f".{each}" for each in formats[:-1])
-        raise BadInput(f"--out: {path} must end in {endings} or .{formats[-1]}, which sets its format. {otherwise}.")
+
+def format_of(path: str | os.PathLike[str]) -> str:
+    if (format := Path(path).suffix.lower().removeprefix(".")) not in _FORMATS:
+        endings = ", ".join(f".{each}" for each in _FORMATS)
+        raise BadInput(f"--out: the ending of {path} names no format. End it in one of {endings}.")
     return format
 
 

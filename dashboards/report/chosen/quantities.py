@@ -23,7 +23,12 @@ class Quantity:
     @property
     def label(self) -> str:
         """Such as "energy above idle per request (mJ, simulated)"."""
-        return bracketed(self.words, "" if self.unit in self.words.split() else self.unit, energy_label(self.source))
+        return bracketed(self.words, self.shown_unit, energy_label(self.source))
+
+    @property
+    def shown_unit(self) -> str:
+        """Empty if the words have said it."""
+        return "" if self.unit in self.words.split() else self.unit
 
 
 def bracketed(words: str, *remarks: str) -> str:

@@ -17,11 +17,11 @@ from .files import format_of, write
 from .panels import Key, facets_of
 from .quantities import Quantity, bracketed
 from .selection import Entry, Selection
+from .table_picture import picture
 
 if TYPE_CHECKING:
     import pandas as pd
 
-TABLE_FORMATS = ("tex", "md", "csv")
 _NOT_RUN = Number("–")
 
 
@@ -47,12 +47,11 @@ class ChosenTable:
 
     def save(self, path: str | os.PathLike[str]) -> list[str]:
         """Gives a warning if it does not fit."""
-        format = format_of(path, TABLE_FORMATS, "`gatewatt plot` makes pictures")
-        if format != "tex":
+        if (format := format_of(path)) in ("csv", "md"):
             write(path, export.csv(self.sheet) if format == "csv" else self.markdown().encode())
             return []
         layout = export.latex_layout(self.table, self.width_inches)
-        write(path, layout.source().encode())
+        write(path, layout.source().encode() if format == "tex" else picture(layout, format))
         return [layout.misfit] if layout.misfit else []
 
     __repr__ = _repr_markdown_ = markdown
@@ -96,7 +95,9 @@ def make_table(choice: Choice, rows: Sequence[str], columns: Sequence[str], widt
     )
     if not columns:
         ratio = "ratio" if choice.baseline else ""
-        table = replace(sheet, headings=[*rows, *(bracketed(names[each], ratio or each.unit) for each in quantities)])
+        table = replace(
+            sheet, headings=[*rows, *(bracketed(names[each], ratio or each.shown_unit) for each in quantities)]
+        )
     else:
         named = len(quantities) > 1
         kind = "channel" if all(name == each.metric.channel for each, name in names.items()) else "quantity"
@@ -109,7 +110,7 @@ def make_table(choice: Choice, rows: Sequence[str], columns: Sequence[str], widt
             ],
             rows=[
                 [
-                    *[bracketed(names[each], each.unit * (not one_unit))] * named,
+                    *[bracketed(names[each], each.shown_unit * (not one_unit))] * named,
                     *labels(row),
                     *(number(each, row, column) for column in across),
                 ]
