@@ -13,6 +13,7 @@ import yaml
 from ...power.errors import BadInput
 from ...power.quantities import CURRENT, ENERGY, POWER, TIME, VOLTAGE, Units, parse_quantity
 from ...power.text import decode_typed
+from ...power.yaml_text import compose
 
 BUILT_IN = dict(sorted((path.stem, path) for path in Path(__file__).with_name("profiles").glob("*.yml")))
 MAX_BYTES = 64 << 10
@@ -92,11 +93,7 @@ def read_profile(path: Path, name: str) -> Profile:
 
 
 def _nodes(text: str, path: Path) -> dict[str, yaml.Node]:
-    try:
-        root = yaml.compose(text.expandtabs(4), yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        line = f":{mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
-        raise BadInput(f"{path}{line}: this is not valid YAML. Check its colons, quotes and indentation.") from None
+    root = compose(text, str(path))
     if not isinstance(root, yaml.MappingNode):
         raise BadInput(f"{path} is not a radio profile. That has lines such as `tail: {_EXAMPLES['tail']}`.")
     nodes = {}

@@ -19,6 +19,7 @@ import yaml
 from ...power.errors import BadInput
 from ...power.meter import Meter
 from ...power.text import decode_typed
+from ...power.yaml_text import faulty_line
 from ...workloads.bench import ROLES
 from ...workloads.spelling import nearest, unknown
 from ...workloads.values import switch
@@ -219,11 +220,11 @@ def _parse_error_message(path: Path, source: Path, stderr: str) -> str:
         try:
             yaml.compose(text, yaml.SafeLoader)
         except yaml.YAMLError as error:
-            line = getattr(getattr(error, "problem_mark", None), "line", None)
+            line = faulty_line(error, text) if isinstance(error, yaml.MarkedYAMLError) else None
     elif culprit := re.search(r"got: (.+)|'(.+?)'", reason):
         word = re.compile(rf"[^#;]*(?<![\w-]){re.escape(culprit[1] or culprit[2])}(?![\w-])")
-        line = next((index for index, each in enumerate(text.splitlines()) if word.match(each)), None)
-    place = path if line is None else f"{path}:{line + 1}"
+        line = next((number for number, each in enumerate(text.splitlines(), 1) if word.match(each)), None)
+    place = path if line is None else f"{path}:{line}"
     return f"{place}: Ansible cannot read it: {reason}. ansible/inventory.example.yml shows the form."
 
 

@@ -61,7 +61,7 @@ def test_reads_windows_encodings(load):
         ("repeats: 3", "repeats: 3\nrepeats: 4", "trial.yml:8: repeats is given twice, first at .*trial.yml:7"),
         ("[nginx, apache]", "[]", "trial.yml:4: server is empty"),
         ("[nginx, apache]", "[apache, apache2]", "trial.yml:4: server lists apache twice"),
-        ("[nginx, apache]", "[nginx, apache", "trial.yml:4: not valid YAML"),
+        ("[nginx, apache]", "[nginx, apache", "trial.yml:4: this is not valid YAML"),
         ("repeats: 3", "repeats: -3", "trial.yml:7: repeats: -3 is out of range"),
         ("repeats: 3", "repeats: 2.5", "trial.yml:7: .*whole number"),
         ("repeats: 3", "repeats: [2, 3]", "trial.yml:7: repeats takes one value"),
