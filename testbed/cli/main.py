@@ -13,6 +13,7 @@ from . import pcap, power
 from .advise import advise
 from .compare import compare
 from .doctor import doctor
+from .encoding import allow_any_locale
 from .grafana import grafana
 from .init import init
 from .join import join
@@ -65,6 +66,7 @@ def _options(
 
 
 def main() -> None:
+    allow_any_locale()
     # SIGTERM, or a closed terminal, cleans up as Ctrl-C does.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
