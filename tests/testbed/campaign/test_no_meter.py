@@ -2,9 +2,7 @@
 
 import json
 import random
-import tarfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +17,7 @@ from gatewatt.testbed.views.source import Source
 from gatewatt.testing import FakeBench, Requests
 from gatewatt.testing.fake_devices import IDLE_WATTS, SECOND
 from tests.commands import BRIEF, gatewatt, table
+from tests.released.archives import unpack
 from tests.testbed.results.calling import quickly
 
 pytestmark = pytest.mark.slow
@@ -79,9 +78,7 @@ def test_plan_counts_the_fixed_rests(tmp_path):
 
 @pytest.mark.parametrize("workload", ["web", "handshake", "primitive", "command"])
 def test_each_workload_has_a_report_with_no_channel(tmp_path, workload):
-    with tarfile.open(Path(__file__).parents[2] / "formats/1.tar.xz") as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)
-        archive.extractall(tmp_path)
+    unpack("1", tmp_path)
     folder = Folder(tmp_path / workload)
     for run in folder.runs():
         write_record(folder.run_folder(run.id) / "run.json", replace(run, channels={}))

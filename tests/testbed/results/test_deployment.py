@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import tarfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from gatewatt.testbed.results.record import Block
 from gatewatt.workloads.primitive.advice import PrimitiveAdvisor
 from gatewatt.workloads.primitive.algorithms import ALGORITHMS
 from tests.dashboards.report.invented import Truth, campaign_of, faint, invent, manifest_of, runs_of, save
+from tests.released.archives import unpack
 from tests.testbed.results.calling import quickly
 
 DAY = 86_400
@@ -283,8 +283,7 @@ def test_a_handshake_campaign_is_offered_for_a_higher_strength(tmp_path):
 
 
 def test_the_first_releases_folders_give_traffic_each_way_from_their_captures(tmp_path):
-    with tarfile.open(Path(__file__).parents[2] / "formats/1.tar.xz") as archive:
-        archive.extractall(tmp_path)
+    unpack("1", tmp_path)
     for name in ("web", "handshake", "command"):
         row = advise(tmp_path / name, "--every", "10s", "--allow-deprecated", by="rank")[1]
         up, down = row["megabytes_up_per_month"], row["megabytes_down_per_month"]

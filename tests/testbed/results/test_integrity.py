@@ -4,9 +4,7 @@ import csv
 import io
 import json
 import shutil
-import tarfile
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -27,16 +25,13 @@ from gatewatt.testbed.views.influx_batches import result_batches
 from gatewatt.testbed.views.source import Source
 from tests.commands import table
 from tests.dashboards.report.invented import campaign_of, manifest_of, runs_of, typical
+from tests.released.archives import unpack
 from tests.testbed.results.calling import call
 
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
-    path = tmp_path_factory.mktemp("released")
-    with tarfile.open(Path(__file__).parents[2] / "formats" / "1.tar.xz") as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)
-        archive.extractall(path)
-    return path
+    return unpack("1", tmp_path_factory.mktemp("released"))
 
 
 @pytest.fixture

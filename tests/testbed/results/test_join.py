@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tarfile
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from gatewatt.testbed.views.live_api import Page
 from gatewatt.testbed.views.source import Source
 from gatewatt.testing import FakeBench, Requests
 from tests.commands import table
+from tests.released.archives import unpack
 from tests.testbed.results.calling import quickly
 from tests.testbed.results.logged import IDLE_WATTS, START_SECONDS, night
 
@@ -289,9 +289,7 @@ def test_a_real_log_on_a_simulated_folder_keeps_both_labels_and_the_folder_resum
 
 
 def test_a_trace_of_simulated_power_stays_simulated_on_a_folder_of_the_first_release(tmp_path):
-    with tarfile.open(Path(__file__).parents[2] / "formats/1.tar.xz") as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)
-        archive.extractall(tmp_path)
+    unpack("1", tmp_path)
     folder = tmp_path / "web"
     (trace,) = folder.glob("runs/*/power.trace")
     assert join(folder, trace, "--channel", "client", "--offset", "0", name="again")["meter"] == "simulated"

@@ -1,6 +1,5 @@
 import json
 import shutil
-import tarfile
 from dataclasses import replace
 from itertools import pairwise
 from types import SimpleNamespace
@@ -17,12 +16,12 @@ from gatewatt.testbed.views.live_api import Page
 from gatewatt.testbed.views.source import Source
 from tests.commands import table
 from tests.dashboards.report.invented import SIDES, Truth
+from tests.released.archives import unpack
 from tests.testbed.results.benches import bench, scaled
 from tests.testbed.results.calling import quickly
 from tests.testbed.results.logged import night
 from tests.testbed.results.simulations import merged_coverage
 from tests.testbed.results.test_deployment import offered
-from tests.testbed.results.test_released_formats import FORMATS
 
 TWO = ("server=nginx", "security=http,rsa-2048", "repeats=3")
 NET = "server_net_joules_per_operation"
@@ -165,9 +164,7 @@ def test_an_edited_run_is_not_sealed_again_and_no_folder_is_overwritten(tmp_path
 
 @pytest.mark.parametrize("workload", ["web", "handshake", "primitive", "command"])
 def test_a_folder_of_the_first_release_merges_and_verifies(tmp_path, workload):
-    with tarfile.open(FORMATS / "1.tar.xz") as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)
-        archive.extractall(tmp_path)
+    unpack("1", tmp_path)
     merge(tmp_path / workload, tmp_path / workload, out=(out := tmp_path / "all"))
     quickly("verify", out)
     with (out / "runs/0000001/power.trace").open("ab") as trace:
