@@ -4,18 +4,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ...testbed.results.advice.contests import reader_of
 from ...testbed.results.bounds import with_bounds
 from ...testbed.results.cautions import cautions
-from ...testbed.results.cells import summarise
+from ...testbed.results.cells import good, summarise
+from ...testbed.results.comparer import Comparer
 from ...testbed.results.differences import bench_differences, software_changes
 from ...testbed.results.effects import effects
 from ...testbed.results.folder import Folder
 from ...testbed.results.health import health
 from ...testbed.results.record import VIRTUAL, Block, Joined, Manifest, Run
 from ...testbed.results.rows import link_mbits, run_row
+from ...testbed.results.standings import standings
 from ...testbed.results.step_energy import step_energies
-from ...testbed.results.validate import validated_runs
+from ...testbed.results.validate import SoundRuns
 from ...workloads.catalogue import WORKLOADS
+from .damage import despite_damage, missing_traces
 from .study import Study
 
 # What the generic sections need beyond the tables. Each is given the counted runs, and is `Study.analyses[name]`.
@@ -29,11 +33,14 @@ ANALYSES: dict[str, Callable[[Folder, Sequence[Run]], Any]] = {
 
 
 def study_of(folder: Folder) -> Study:
-    manifest, runs = folder.manifest, validated_runs(folder)
+    folder = SoundRuns(folder)
+    manifest, runs = folder.manifest, folder.counted_runs()
     campaign = manifest.campaign
     workload = WORKLOADS.get(campaign.workload)  # if it is not installed, the report has the generic sections
-    cells = summarise(manifest, runs)
-    analyses = {name: analyse(folder, runs) for name, analyse in ANALYSES.items()}
+    cells, comparer, unread = summarise(manifest, runs), Comparer(manifest, runs), list(missing_traces(folder, runs))
+    analyses = {name: despite_damage(analyse, folder, runs, unread) for name, analyse in ANALYSES.items()}
+    analyses["standings"] = standings(comparer, analyses["health"].outliers)
+    own = despite_damage(workload.analyse, folder, runs, unread) if workload else {}
     return Study(
         name=campaign.name,
         workload=campaign.workload,
@@ -46,7 +53,11 @@ def study_of(folder: Folder) -> Study:
         raw_cells=cells,
         runs=[run_row(manifest, run) for run in runs],
         provenance=_provenance(manifest),
-        analyses={**analyses, **(workload.analyse(folder, runs) if workload else {})},
+        comparer=comparer,
+        analyses={**analyses, **own},
+        damaged={name: str(damage) for name, damage in folder.damaged.items()},
+        unread=list(dict.fromkeys(unread)),
+        devices=_devices(manifest, good(runs)),
         shared_cores=manifest.bench == VIRTUAL,
         link_mbits=sorted({speed for run in runs if (speed := link_mbits(manifest, run))}),
         blocks=len(manifest.blocks),
@@ -57,11 +68,21 @@ def study_of(folder: Folder) -> Study:
     )
 
 
+def _devices(manifest: Manifest, runs: Sequence[Run]) -> dict[str, str]:
+    """A workload that measures one role has no server and client, whatever that role is called."""
+    advisor, workload = reader_of(manifest).advisor, WORKLOADS.get(manifest.campaign.workload)
+    found = {name: "microcontroller" for name in manifest.meters if runs and all(name in run.modelled for run in runs)}
+    if workload and len(workload.roles) == 1:
+        small = runs and all(advisor.on_microcontroller(workload.complete(run.cell)) for run in runs)
+        found.setdefault(workload.roles[0], "microcontroller" if small else "device")
+    return found
+
+
 def _provenance(manifest: Manifest) -> dict[str, dict]:
     made = "merged" if manifest.blocks else "begun"
     begun = {"bench": manifest.bench, made: manifest.created, "gatewatt": manifest.gatewatt}
     return {
-        "campaign": begun | manifest.campaign.settings,
+        "campaign": begun | manifest.plugin_versions | manifest.campaign.settings,
         **{f"block {block.name}": _block_facts(manifest, block) for block in manifest.blocks},
         "factors": {
             name: ", ".join(manifest.description.format_value(name, value) for value in values)
@@ -82,7 +103,7 @@ def _provenance(manifest: Manifest) -> dict[str, dict]:
 def _block_facts(manifest: Manifest, block: Block) -> dict[str, Any]:
     """The nodes and meters that the page lists are the first block's."""
     first, own = (
-        replace(manifest, bench=each.bench, nodes=each.nodes, meters=each.meters, joined=[])
+        replace(manifest, bench=each.bench, nodes=each.nodes, meters=each.meters, plugins=each.plugins, joined=[])
         for each in (manifest.blocks[0], block)
     )
     facts = {"bench": block.bench, "begun": block.created, "repeats": block.repeats, "seed": block.seed}

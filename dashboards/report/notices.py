@@ -4,44 +4,99 @@ from collections.abc import Iterator
 
 from ...testbed.results.clusters import Cluster
 from ...testbed.results.detection import RESOLVE
-from ...testbed.results.formatting import below, counted, upper_limits
+from ...testbed.results.formatting import below, counted, listed, rounded, upper_limits
 from ...testbed.results.health import Health
+from . import words
 from .study import Study
 
 _MAX_CLUSTERS = 3
 
 
 def warnings(study: Study) -> Iterator[str]:
-    if len(study.runs) < study.planned_runs:
-        yield f"partial: {len(study.runs)} of {study.planned_runs} runs are done"
+    """The gravest first."""
+    yield from _damage(study)
+    if len(study.runs) + len(study.damaged) < study.planned_runs:
+        yield f"the results are partial: {len(study.runs)} of {study.planned_runs} runs are done, so they may change"
     if study.failed_runs:
-        yield f"{len(study.failed_runs)} failed and left out; running the campaign again retries them"
+        yield (
+            f"of {counted(len(study.runs), 'run')}, {len(study.failed_runs)} failed. Failed runs are left out, and "
+            "running the campaign again retries them"
+        )
+    yield from _failures_of_the_cheapest(study)
+    yield from _outliers(study, health := study.analyses["health"])
     if any(cell["includes_capture"] for cell in study.cells):
-        yield "the client's energy includes the capture that ran on it"
+        yield "the client also recorded the network traffic, and its energy includes that work"
     if study.unrested_runs:
-        yield f"{counted(len(study.unrested_runs), 'run')} began before the bench was idle; raise max_rest_seconds"
+        yield (
+            f"{counted(len(study.unrested_runs), 'run')} began before the bench was idle again, so earlier work may "
+            "count in the energy; raise max_rest_seconds"
+        )
     yield from _undetected(study)
     yield from study.analyses.get("cautions", ())
-    health: Health | None = study.analyses.get("health")
-    if not health:
-        return
     yield from (_cluster(study, cluster) for cluster in health.clusters[:_MAX_CLUSTERS])
+    if more := health.clusters[_MAX_CLUSTERS:]:
+        yield f"failed or throttled runs cluster in {counted(len(more), 'more place')} as well"
     if shown := [drift for drift in health.drifts if drift.shown]:
         worst = max(shown, key=lambda drift: max(drift.percents) - min(drift.percents))
         yield (
-            f"the bench drifted: the reference cell's {worst.channel} energy "
-            f"({'above idle' if worst.net else 'total'}) moved between {min(worst.percents):+.1f}% and "
-            f"{max(worst.percents):+.1f}% of its mean"
+            f"the bench drifted: when the same work was measured again along the way, the energy of "
+            f"{study.subject(worst.channel)} ({'above idle' if worst.net else 'total'}) moved between "
+            f"{min(worst.percents):+.1f}% and {max(worst.percents):+.1f}% of its mean"
         )
+
+
+def _damage(study: Study) -> Iterator[str]:
+    if study.damaged:
+        several = len(study.damaged) > 1
+        yield (
+            f"the {'records of runs' if several else 'record of run'} {listed(list(study.damaged))} "
+            f"{'are' if several else 'is'} damaged, so this report leaves {'them' if several else 'it'} out. "
+            "runs.csv and cells.csv were not rebuilt, and may differ from this page. `gatewatt verify` names each "
+            "damaged file; restore it from a copy"
+        )
+    yield from study.unread
+
+
+def _failures_of_the_cheapest(study: Study) -> Iterator[str]:
+    for first in (place.entry for ranking in study.standings.rankings[:1] for place in ranking.ranked[:1]):
+        if failed := [run for run in study.failed_runs if study.comparer.values_of(run) in first.cells]:
+            yield (
+                f"the cheapest choice itself failed in {len(failed)} of its "
+                f"{len(failed) + len(study.comparer.runs_of(first.cells))} runs. Find out why before you rely on it"
+            )
+
+
+def _outliers(study: Study, health: Health) -> Iterator[str]:
+    """Those that could mislead: by changing a rank, or by being twice or half the usual energy."""
+    standings = study.standings
+    runs = [run for run in study.runs if run["run"] in health.outliers]
+    moving = [run for run in runs if study.comparer.values_of(run) in standings.moved]
+    grave = moving or [run for run in runs if not 0.5 < health.outliers[run["run"]].times < 2]
+    if not grave:
+        return
+    worst = max(grave, key=lambda run: abs(health.outliers[run["run"]].times - 1))
+    name = study.format_cell(worst, study.varied)
+    text = (
+        f"run {worst['run']}{f' ({name})' * bool(name)} is an outlier: it took "
+        f"{rounded(health.outliers[worst['run']].times, 2)} times the usual energy of its repeats"
+        + (f". It is one of {len(runs)} outliers, which are all counted" if len(runs) > 1 else ", and is counted")
+    )
+    kept = standings.rankings[0].ranked if standings.rankings else []
+    trimmed = standings.without_outliers.ranked if standings.without_outliers else []
+    if kept and trimmed and kept[0].entry != trimmed[0].entry:
+        text += f". Without outliers the answer changes: {words.named(study, trimmed[0].entry)} would be the cheapest"
+    elif moving:
+        text += ". Without outliers the ranking changes, though not the answer above"
+    yield text
 
 
 def _undetected(study: Study) -> Iterator[str]:
     for channel in study.channels if study.loaded else ():
         if limits := upper_limits(study.cells, f"{channel}_net_joules_per_operation"):
             yield (
-                f"the {channel}'s energy above idle is under the detection limit in {len(limits)} of "
-                f"{counted(len(study.cells), 'cell')} ({below(max(limits))} per {study.operation}, "
-                f"{study.energy_label}), and enters no ranking or ratio there. {RESOLVE}"
+                f"the work added too little energy to detect on {study.subject(channel)} in {len(limits)} of "
+                f"{counted(len(study.cells), 'configuration')} ({below(max(limits))} per {study.operation}, "
+                f"{study.energy_label}). An energy under this detection limit enters no ratio. {RESOLVE}"
             )
 
 

@@ -7,9 +7,13 @@ from functools import cached_property
 from typing import Any
 
 from ...power import meters
-from ...testbed.results.formatting import Row, energy_label
+from ...testbed.results.advice.contests import reader_of
+from ...testbed.results.comparer import Comparer
+from ...testbed.results.formatting import Row, energy_label, listed
 from ...testbed.results.rows import own_name
+from ...testbed.results.standings import Standings
 from ...testbed.results.statistics import in_block
+from ...workloads.bench import ROLES
 from ...workloads.description import Description
 
 
@@ -26,6 +30,7 @@ class Study:
     raw_cells: Sequence[Row]  # as in cells.csv
     runs: Sequence[Row]  # as in runs.csv
     provenance: Mapping[str, Mapping[str, Any]]  # heading: facts
+    comparer: Comparer  # says how sure a difference between two cells is
     analyses: Mapping[str, Any] = field(default_factory=dict)  # what was computed for the sections, by name
     shared_cores: bool = False
     link_mbits: Sequence[int] = ()  # the speeds that the runs recorded
@@ -33,6 +38,18 @@ class Study:
     real_meters: Mapping[str, str] = field(default_factory=dict)  # the kind of each channel that is not simulated
     blocks: int = 0  # the benches or days that it was merged from
     damaged: Mapping[str, str] = field(default_factory=dict)  # the runs whose records cannot be used, and why
+    unread: Sequence[str] = ()  # what is missing from the report because a raw file is, in sentences
+    devices: Mapping[str, str] = field(default_factory=dict)  # what a channel powers, where its name does not say
+
+    @property
+    def standings(self) -> Standings:
+        return self.analyses["standings"]
+
+    def subject(self, channel: str) -> str:
+        """What spends a channel's energy, for a sentence."""
+        return (
+            f"the {self.devices.get(channel) or (channel if channel in ROLES else f'device on the meter “{channel}”')}"
+        )
 
     @property
     def simulated(self) -> bool:
@@ -111,6 +128,19 @@ class Study:
     @property
     def varied(self) -> list[str]:
         return [name for name, values in self.factors.items() if len(values) > 1]
+
+    @cached_property
+    def choices(self) -> list[str]:
+        """The varied factors that a designer chooses. The others are circumstances."""
+        reader = reader_of(self.comparer.manifest)
+        return [name for name in self.varied if name in reader.advisor.reads or reader.kind(name) == "choice"]
+
+    @property
+    def compared(self) -> str:
+        """The factors that vary, in words, such as "server (nginx and apache)"."""
+        values = ([self.format_value(name, each) for each in self.factors[name]] for name in self.varied)
+        parts = [f"{name.replace('_', ' ')} ({listed(each)})" for name, each in zip(self.varied, values, strict=True)]
+        return listed(parts, len(parts)) if parts else ""
 
     @property
     def fixed(self) -> str:

@@ -1,8 +1,11 @@
 """Tables of cells, for the terminal and the page alike."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from statistics import fmean
 
-from ...testbed.results.formatting import Number, Row, extent, joule_unit, measured, percent, plain, rounded
+from ...testbed.results.formatting import Number, Row, counted, extent, joule_unit, measured, plain, rounded
+from . import words
 from .section import Table
 from .study import Study
 
@@ -23,17 +26,27 @@ def energy_table(study: Study, *, net: bool, extra: Sequence[Column] = ()) -> Ta
         (f"{channel} {unit}", lambda cell, column=column: measured(cell, column, scale))
         for channel, column in energies.items()
     ]
-    saving = f"{'net_' if net else ''}saving_percent"
-    savings: list[Column] = [
-        (f"{channel} saving", lambda cell, column=f"{channel}_{saving}": percent(cell, column))
-        for channel in study.channels
-    ]
+    savings: list[Column] = [(f"{name} saving", partial(_saving, study, name, net)) for name in study.channels]
     caption = f"{'Energy above idle' if net else 'Total energy'} per {study.operation} ({study.energy_label})"
     caption += ", with 95% intervals" if study.repeated else ", from single runs"
     if study.baseline and any(str(show(cell)) for _, show in savings for cell in study.cells):
         caption += f". Savings are against {study.baseline[1]}"
     name = "energy-above-idle" if net else "energy-total"
-    return cell_table(study, name, f"{caption}.", [*columns, *savings, *(extra or [_LIMIT])])
+    return cell_table(study, name, f"{caption}.", [*columns, *savings, *(extra or [_LIMIT]), outlier_column(study)])
+
+
+def outlier_column(study: Study) -> Column:
+    def show(cell: Row) -> str:
+        moved = study.comparer.values_of(cell) in study.standings.moved
+        return counted(cell["outliers"], "run") + ", changes its rank" * moved if cell["outliers"] else ""
+
+    return "outliers", show
+
+
+def mean_count(study: Study, cell: Row, column: str) -> Number:
+    """Bytes or frames: the mean of the repeats, as every other figure is. cells.csv has their median."""
+    values = study.repeats(cell, column)
+    return Number(f"{fmean(values):.0f}", fmean(values)) if values else Number("")
 
 
 def summary_table(study: Study) -> Table:
@@ -50,14 +63,14 @@ def power_table(study: Study) -> Table:
 def work_table(study: Study) -> Table:
     columns: list[Column] = [
         *_traffic(study),
-        ("frames", lambda cell: _text(cell.get("frames"))),
+        ("frames", lambda cell: mean_count(study, cell, "frames")),
         ("server CPU %", lambda cell: plain(cell["server_cpu_percent"], 2)),
         ("client CPU %", lambda cell: plain(cell["client_cpu_percent"], 2)),
         ("limited by", lambda cell: cell["limited_by"] or ""),
         ("on the wire", _wire),
         _RUNS,
     ]
-    return cell_table(study, "work", f"Throughput, and what the probe saw of one {study.operation}.", columns)
+    return cell_table(study, "work", f"Throughput, and the traffic of one {study.operation}.", columns)
 
 
 def error_table(study: Study) -> Table:
@@ -86,6 +99,11 @@ _RUNS: Column = ("runs", lambda cell: f"{cell['runs']}" + (f" (+{cell['failed']}
 _LIMIT: Column = ("limited by", lambda cell: str(cell["limited_by"]) if cell["limited_by"] in MARKS else "")
 
 
+def _saving(study: Study, channel: str, net: bool, cell: Row) -> Number:
+    baseline = study.comparer.baseline_of(values := study.comparer.values_of(cell))
+    return words.saving(study.comparer.difference(values, baseline, [channel], net=net) if baseline else None)
+
+
 def _power(study: Study) -> list[Column]:
     return [
         (f"{channel} W", lambda cell, column=f"{channel}_watts": measured(cell, column)) for channel in study.channels
@@ -97,7 +115,7 @@ def _traffic(study: Study) -> list[Column]:
         return []
     return [
         (f"{study.operation}s/s{study.time_note}", lambda cell: measured(cell, "operations_per_second")),
-        ("bytes", lambda cell: _text(cell.get("wire_bytes"))),
+        ("bytes", lambda cell: mean_count(study, cell, "wire_bytes")),
     ]
 
 
@@ -116,7 +134,3 @@ def cell_table(study: Study, name: str, caption: str, columns: Sequence[Column])
     headings = [heading for heading, _ in (*labels, *filled)]
     rows = list(zip(*(entries for _, entries in (*labels, *filled)), strict=True))
     return Table(name, caption, headings, rows if filled else [], len(labels))
-
-
-def _text(value: object) -> str:
-    return "" if value is None else str(value)

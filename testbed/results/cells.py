@@ -10,6 +10,7 @@ from ...workloads.values import Cell
 from . import statistics
 from .bottleneck import limited_by
 from .detection import NetEnergy, net_energy, samples
+from .outliers import outliers
 from .record import Manifest, Run, Value
 from .rows import VIRTUAL_LINK_MBITS, Row, link_mbits
 from .statistics import in_block
@@ -19,7 +20,9 @@ Values = tuple[Value | None, ...]  # a cell's, in the order of the factors
 ENERGIES = ("", "net_")  # total, and above idle
 
 
-def summarise(manifest: Manifest, runs: Iterable[Run], method: int = 2) -> list[Row]:
+def summarise(
+    manifest: Manifest, runs: Iterable[Run], method: int = 2, *, first_outlier_rule: bool = False
+) -> list[Row]:
     """One row for each cell that has a run, in the campaign's order. Every row has the same keys.
 
     Releases add columns at the end. With `method` 1, the rows of the first release, which knew no detection limit.
@@ -45,7 +48,9 @@ def summarise(manifest: Manifest, runs: Iterable[Run], method: int = 2) -> list[
         }
         row |= {
             "limited_by": limited_by(manifest, row, _link_mbits(manifest, kept, method)),
-            "outliers": len(outlier_runs(manifest, kept)),
+            "outliers": len(
+                {each.run for each in outliers(manifest, kept, first_rule=first_outlier_rule or method < 2)}
+            ),
         }
         for channel in manifest.meters if method > 1 else ():
             row[f"{channel}_detection_limit_joules"] = (net := net_of(manifest, kept, channel)) and net.detection_limit
@@ -144,16 +149,6 @@ def first_stage(manifest: Manifest) -> int | None:
     settings = manifest.campaign.settings
     goes_on = settings.get("precision") or settings.get("until_decided", "off") != "off"
     return int(settings["repeats"]) if goes_on else None
-
-
-def outlier_runs(manifest: Manifest, runs: Sequence[Run]) -> list[Run]:
-    """Of one cell's good runs, those whose total energy per operation stands out on any channel."""
-    marked = set()
-    for channel in manifest.meters:
-        metered = [run for run in runs if per_operation([run], channel, "joules")]
-        marks = statistics.outliers(per_operation(metered, channel, "joules"))
-        marked |= {run.id for run, mark in zip(metered, marks, strict=True) if mark}
-    return [run for run in runs if run.id in marked]
 
 
 def columns(name: str, estimate: statistics.Estimate | None) -> dict[str, float | None]:

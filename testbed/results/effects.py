@@ -1,20 +1,19 @@
 """What each factor does to the energy, from the pairs of cells that differ in that factor alone."""
 
-import math
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
-from . import statistics
-from .cells import ENERGIES, Counterparts, by_cell, first_stage, good, net_of, per_operation
-from .detection import distinguishable
+from .cells import Counterparts, Values
+from .comparer import Comparer
 from .folder import Folder
-from .modelled import of_one_model
-from .record import Manifest, Run, Value
+from .record import Run, Value
+from .sure import Difference
 
-Pair = tuple[list[Run], list[Run]]
+Pair = tuple[Values, Values]
 
 
 @dataclass(frozen=True)
@@ -30,55 +29,43 @@ class Effect:
     median_percent: float
     least_percent: float
     most_percent: float
-    lower: int  # pairs in which it is clearly lower
+    lower: int  # pairs in which it is surely lower
     higher: int
     undetected: int  # further pairs, left out because an energy is under its detection limit
+    differences: Sequence[Difference]  # of each pair
 
 
 def effects(folder: Folder, runs: Sequence[Run]) -> list[Effect]:
-    """A pair counts as clearly lower or higher only after correcting for multiple comparisons."""
-    manifest = folder.manifest
-    contrasts = list(_contrasts(manifest, runs))
-    quantities = [(channel, kind) for channel in manifest.meters for kind in ENERGIES]
-    among = len(quantities) * sum(len(pairs) for *_, pairs in contrasts)
-    stages = (first_stage(manifest), first_stage(manifest))
-    found = []
-    for factor, value, against, pairs in contrasts:
-        for channel, kind in quantities:
-            ratios, clear, undetected = [], [], 0
-            for pair in (pair for pair in pairs if of_one_model(pair, channel)):
-                nets = [net for side in pair if kind and (net := net_of(manifest, side, channel))]
-                top, bottom = (per_operation(side, channel, f"{kind}joules") for side in pair)
-                if not all(net.detected for net in nets):
-                    undetected += 1
-                elif ratio := statistics.ratio(top, bottom, stages, among):
-                    ratios.append(ratio)
-                    clear += [ratio] if not nets or distinguishable(*nets) else []
-            if not ratios:
+    comparer, found = Comparer(folder.manifest, runs), []
+    for factor, value, against, pairs in _contrasts(comparer):
+        for channel, net in itertools.product(folder.manifest.meters, (False, True)):
+            every = [each for pair in pairs if (each := comparer.difference(*pair, [channel], net=net))]
+            if not (known := [each for each in every if each.ratio]):
                 continue
-            percents = [100 * (each.value - 1) for each in ratios]
+            percents = [100 * (each.ratio.value - 1) for each in known if each.ratio]
             found.append(
                 Effect(
                     factor=factor,
                     value=value,
                     against=against,
                     channel=channel,
-                    net=bool(kind),
-                    pairs=len(ratios),
+                    net=net,
+                    pairs=len(known),
                     median_percent=median(percents),
                     least_percent=min(percents),
                     most_percent=max(percents),
-                    lower=sum(each.within(-math.inf, 1) for each in clear),
-                    higher=sum(each.within(1, math.inf) for each in clear),
-                    undetected=undetected,
+                    lower=sum(each.sure and each.lower for each in known),
+                    higher=sum(each.sure and not each.lower for each in known),
+                    undetected=sum(each.grade == "undetected" for each in every),
+                    differences=known,
                 )
             )
     return found
 
 
-def _contrasts(manifest: Manifest, runs: Sequence[Run]) -> Iterator[tuple[str, Value, Value, list[Pair]]]:
+def _contrasts(comparer: Comparer) -> Iterator[tuple[str, Value, Value, list[Pair]]]:
     """Each value against the baseline or the first; of numbers, only the largest against the smallest."""
-    groups = by_cell(manifest, runs)
+    manifest, groups = comparer.manifest, comparer.groups
     baseline = manifest.description.baseline
     places = {factor: at for at, factor in enumerate(manifest.campaign.factors)}
     for factor in sorted(places, key=lambda factor: not baseline or factor != baseline[0]):
@@ -92,7 +79,7 @@ def _contrasts(manifest: Manifest, runs: Sequence[Run]) -> Iterator[tuple[str, V
         against = baseline[1] if baseline and factor == baseline[0] and baseline[1] in levels else levels[0]
         counterparts = Counterparts(manifest, groups, factor, against)
         pairs: dict[Value | None, list[Pair]] = defaultdict(list)
-        for values, attempts in groups.items():
+        for values in groups:
             if other := counterparts.of(values):
-                pairs[values[at]].append((good(attempts), other))
+                pairs[values[at]].append((values, comparer.values_of(other[0].cell)))
         yield from ((factor, value, against, pairs[value]) for value in dict.fromkeys(levels) if pairs[value])

@@ -84,9 +84,10 @@ def measured(row: Mapping[str, Any], column: str, scale: float = 1, digits: int 
 
 
 def percent(row: Mapping[str, Any], column: str) -> Number:
-    """Such as "48% (44 to 52)"."""
+    """Such as "48% (44 to 52)", or "about 48%" if it has no interval."""
     parts = (row[f"{column}{suffix}"] for suffix in ("", "_low", "_high"))
-    return withheld(row, column) or Number(percent_range(row, column), *parts)
+    about = "about " * (row[column] is not None and row[f"{column}_low"] is None)
+    return withheld(row, column) or Number(about + percent_range(row, column), *parts)
 
 
 def ratio_with_interval(row: Mapping[str, Any], column: str) -> Number:
@@ -95,7 +96,9 @@ def ratio_with_interval(row: Mapping[str, Any], column: str) -> Number:
     if value is None:
         return withheld(row, column) or Number("")
     decimals = max(2, _decimals(value, 2))
-    ends = "" if low is None else f" ({_outwards(low, high, decimals)})"
+    if low is None:
+        return Number(f"about {value:.{decimals}f}", value)
+    ends = "" if math.isclose(low, high) else f" ({_outwards(low, high, decimals)})"
     return Number(f"{value:.{decimals}f}{ends}", value, low, high)
 
 
@@ -105,6 +108,12 @@ def plain(value: float | None, digits: int = 3) -> Number:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(words: Sequence[str], most: int = 4) -> str:
+    """Such as "a, b and c", or "a, b and 7 more"."""
+    *first, last = words if len(words) <= most else [*words[: most - 1], f"{len(words) - most + 1} more"]
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def joule_unit(joules: Iterable[float | None]) -> tuple[str, float]:
@@ -133,7 +142,7 @@ def plus_minus(row: Mapping[str, Any], column: str, scale: float = 1, digits: in
     decimals = _decimals(max(abs(value), high - value) * scale, digits)
     steps = round((high - value) * scale * 10**decimals, 6)  # equal repeats leave a float's error, which is no width
     half_width = math.ceil(steps) / 10**decimals
-    return f"{value * scale:.{decimals}f} ± {half_width:.{decimals}f}"
+    return f"{value * scale:.{decimals}f}" + (f" ± {half_width:.{decimals}f}" if half_width else "")
 
 
 def percent_range(row: Mapping[str, Any], column: str, decimals: int = 0) -> str:
@@ -142,7 +151,11 @@ def percent_range(row: Mapping[str, Any], column: str, decimals: int = 0) -> str
         return ""
     decimals += 99.5 <= value < 100  # so that a saving is never rounded to 100%
     centre = f"{value:z.{decimals}f}%"
-    return centre if low is None else f"{centre} ({_outwards(low, high, decimals)})"
+    return (
+        centre
+        if low is None or math.isclose(low, high, abs_tol=1e-9)
+        else f"{centre} ({_outwards(low, high, decimals)})"
+    )
 
 
 def printable(text: str) -> str:

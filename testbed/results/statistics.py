@@ -12,7 +12,8 @@ NORMAL_QUANTILE = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)  # a half-width, in
 
 _OUTLIER_SCORE = 3.5 / 0.6745  # in median absolute deviations: the modified z-score of Iglewicz and Hoaglin (1993)
 _OUTLIER_SHARE = 0.2
-_OUTLIER_REPEATS = 5
+_OUTLIER_FACTOR = 2  # among few values, whose own spread says little
+FEWEST_FOR_OUTLIERS, MANY_FOR_OUTLIERS = 3, 5
 
 
 @dataclass(frozen=True)
@@ -173,12 +174,16 @@ def differ(firsts: Sequence[float], seconds: Sequence[float], first_stage: int |
 
 def outliers(values: Sequence[float]) -> list[bool]:
     """Outliers are only marked: leaving out slow runs would make means too low, and intervals too narrow."""
-    if len(values) < _OUTLIER_REPEATS:
+    if len(values) < FEWEST_FOR_OUTLIERS:
         return [False] * len(values)
     centre = median(values)
     distances = [abs(value - centre) for value in values]
     limit = max(_OUTLIER_SCORE * median(distances), _OUTLIER_SHARE * abs(centre))
-    return [distance > limit for distance in distances]
+    many = len(values) >= MANY_FOR_OUTLIERS
+    return [
+        distance > limit and (many or not centre / _OUTLIER_FACTOR <= value <= centre * _OUTLIER_FACTOR)
+        for value, distance in zip(values, distances, strict=True)
+    ]
 
 
 def rank_correlation(firsts: Sequence[float], seconds: Sequence[float]) -> float | None:

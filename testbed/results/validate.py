@@ -3,8 +3,31 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from ...power.errors import BadInput
 from .folder import MANIFEST, RUN, Folder, damaged
 from .record import Manifest, Run
+
+
+class SoundRuns(Folder):
+    """A folder as it is now, without the runs whose records are damaged. If all are, it is refused."""
+
+    def __init__(self, folder: Folder) -> None:
+        super().__init__(folder.path, folder.manifest)
+        validate_runs(self, [])
+        self._sound: list[Run] = []
+        self.damaged: dict[str, BadInput] = {}  # by run
+        for path in self.run_folders():
+            try:
+                if run := self.run(path):
+                    validate_runs(self, [run])
+                    self._sound.append(run)
+            except BadInput as damage:
+                self.damaged[path.name] = damage
+        if self.damaged and not self._sound:  # then the fault is more likely in a file that they share
+            raise next(iter(self.damaged.values()))
+
+    def runs(self) -> Iterator[Run]:
+        return iter(self._sound)
 
 
 def validated_runs(folder: Folder) -> list[Run]:

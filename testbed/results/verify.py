@@ -79,6 +79,9 @@ def _tables(folder: Folder, runs: Sequence[Run], *, may_be_old: bool) -> Iterato
         sheet, (columns, rows) = read_sheet((folder.path / name).read_bytes()), table(2)
         if may_be_old and set(sheet.headings) & set(columns) <= set((old := table(1))[0]):
             columns, rows = old
+        elif name == CELLS_CSV and list(table_differences(name, sheet, columns, rows, key)):
+            earlier = summarise(manifest, runs, first_outlier_rule=True)
+            rows = min(rows, earlier, key=lambda each: len(list(table_differences(name, sheet, columns, each, key))))
         yield from table_differences(name, sheet, columns, rows, key)
 
 

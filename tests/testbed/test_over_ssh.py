@@ -107,7 +107,7 @@ def test_a_capture_on_the_client_is_marked_in_its_energy(bench, tmp_path):
     inventory = bench.inventory(["capture", "monitor"])
     said = gatewatt("run", *ONE_CELL, "--set", "capture=full", "--bench", inventory, "--out", tmp_path).stderr
     (row,) = table(tmp_path / "runs.csv")
-    assert (row["includes_capture"], row["dropped_frames"]) == ("true", "0") and "includes the capture" in said
+    assert (row["includes_capture"], row["dropped_frames"]) == ("true", "0") and "recorded the network traffic" in said
 
 
 def test_nothing_is_said_to_a_board_in_a_window(bench, tmp_path):

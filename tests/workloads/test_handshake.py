@@ -115,7 +115,7 @@ def test_the_order_is_the_thesiss_and_the_report_draws_its_tree(normal):
         assert float(row["cycles, thesis"]) >= 0.9
     assert len(table(normal / "tables/trees.csv")) == 12
     assert (normal / "figures/tree-normal.pdf").exists()
-    assert re.search(r"comes first here too in \d+ of 12", (normal / "report.html").read_text())
+    assert re.search(r"is the cheapest here too in \d+ of 12", (normal / "report.html").read_text())
 
 
 @pytest.mark.integration

@@ -40,5 +40,5 @@ def test_sessions_and_equal_strengths_are_set_side_by_side(results):
     server, _ = table(results / "tables" / "sessions.csv")
     assert int(server["resumed bytes"]) < int(server["full bytes"])
     page = (results / "report.html").read_text()
-    assert "At 128 bits" in page
+    assert "With keys of 128 bits" in page
     assert "Post-quantum" not in page

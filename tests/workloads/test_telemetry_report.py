@@ -86,8 +86,8 @@ def test_without_one_the_ping_is_estimated_and_the_page_says_so(folder):
     assert (found.energy.value, found.bytes.value) == (10 * 60, 13 * 60)  # 9.5 readings; 3000 B of pings of 246 B
     rebuild(made)
     page = (made.path / "report.html").read_text()
-    assert "A keep-alive&#39;s energy was not resolved" in page and "worked out from the protocol" in page
-    assert "an interval of roughly 10 min for the client&#39;s energy (simulated); 13 min for the bytes" in page
+    assert "A keep-alive&#39;s energy was not detected" in page and "worked out from the protocol" in page
+    assert "interval is roughly 10 min for the client&#39;s energy (simulated) and 13 min for the bytes" in page
     assert (made.path / "figures/reading.svg").exists()
     assert len(table(made.path / "tables/reading.csv")) == 3
 
@@ -107,7 +107,7 @@ def test_an_energy_under_its_detection_limit_gives_no_interval(folder):
     made = folder(edit=faint(lambda cell: cell["session"] == "keep-alive", ["client"]))
     found = break_evens(made)[10, "full"]
     assert (found.energy, found.bytes.value) == (None, 13 * 60)
-    assert "the client below 40 µJ (MQTT" in next(iter(sections(study_of(made)))).findings[0]
+    assert "the client from below 40 µJ (MQTT" in next(iter(sections(study_of(made)))).findings[0]
 
 
 def test_without_pings_it_always_pays_and_links_are_never_mixed(folder):

@@ -7,13 +7,13 @@ from functools import partial
 from statistics import fmean
 from typing import Literal
 
-from ...testbed.results import statistics
 from ...testbed.results.bounds import ratio_columns
 from ...testbed.results.cells import columns, good, net_of, per_operation, rates
-from ...testbed.results.detection import distinguishable
+from ...testbed.results.comparer import Comparer
 from ...testbed.results.folder import Folder
 from ...testbed.results.formatting import Row
-from ...testbed.results.record import Manifest, Run
+from ...testbed.results.pairs import ratio_between
+from ...testbed.results.record import Run
 from . import hardware
 from .libraries import KERNEL, OWN
 
@@ -43,8 +43,9 @@ def break_even_points(folder: Folder, runs: Sequence[Run]) -> list[BreakEven]:
             implementation = str({**run.cell, "size": None})
             rivals = groups[run.cell["algorithm"], run.cell["threads"], run.cell.get("target", "")]
             rivals[implementation][int(run.cell["size"])].append(run)
+    comparer = Comparer(folder.manifest, runs)
     return [
-        _break_even(folder.manifest, fast, slow, channel)
+        _break_even(comparer, fast, slow, channel)
         for _, group in sorted(groups.items())
         for fast, slow in _pairs([group[name] for name in sorted(group)])
     ]
@@ -64,21 +65,22 @@ def _pairs(group: Sequence[Series]) -> Iterator[tuple[Series, Series]]:
         yield from ((fast, slow) for slow in chosen)
 
 
-def _break_even(manifest: Manifest, fast: Series, slow: Series, channel: str) -> BreakEven:
+def _break_even(comparer: Comparer, fast: Series, slow: Series, channel: str) -> BreakEven:
     sizes = sorted(fast.keys() & slow.keys())
     joules = {size: [per_operation(side[size], channel, "net_joules") for side in (slow, fast)] for size in sizes}
     gains, clear = [], []
     for size in sizes:
-        soft, hard = (net_of(manifest, side[size], channel) for side in (slow, fast))
-        assert soft and hard
+        soft, hard = (net_of(comparer.manifest, side[size], channel) for side in (slow, fast))
+        over, under = (comparer.values_of(side[size][0].cell) for side in (slow, fast))
+        found = comparer.difference(over, under, [channel], net=True)
+        assert soft and hard and found
         bounds = {"hardware": hard.bound, "software": soft.bound}
         gains.append(
             {"size": size}
-            | columns("time", statistics.ratio(rates(fast[size]), rates(slow[size])))
-            | ratio_columns("energy", statistics.ratio(joules[size][0], joules[size][1]), bounds)
+            | columns("time", ratio_between(comparer.manifest, fast[size], slow[size], rates))
+            | ratio_columns("energy", found.ratio, bounds)
         )
-        resolved = soft.detected and hard.detected and distinguishable(soft, hard) and min(map(len, joules[size])) > 1
-        clear.append(resolved and statistics.differ(joules[size][0], joules[size][1]))
+        clear.append(found.sure)
     cells = [side[sizes[0]][0].cell | side[sizes[0]][0].results for side in (fast, slow)]
     savings = [fmean(joules[size][0]) - fmean(joules[size][1]) for size in sizes]
     wins, losses = (

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ..section import Section, build_sections
 from ..study import Study
-from . import effects, energy, health, step_energy, work
+from . import effects, energy, health, ranking, step_energy, work
 
 _DETAIL = (
     energy.above_idle,
@@ -21,6 +21,7 @@ def all_sections(study: Study, of_workload: Iterable[Section]) -> list[Section]:
     """In the page's order."""
     own = list(of_workload)
     return [
+        *build_sections(study, [ranking.section]),
         *(section for section in own if section.leading),
         *build_sections(study, [effects.section]),
         *(section for section in own if not section.leading),

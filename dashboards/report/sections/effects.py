@@ -1,27 +1,32 @@
 """What matters: each factor's effect on the energy, in words and as a table."""
 
+import math
 from collections.abc import Iterator, Sequence
 
+from ....testbed.results.advice.use import BOTH, spared_channels
 from ....testbed.results.effects import Effect
-from ....testbed.results.formatting import Number, Row, below, counted, energy, rounded, upper_limits
+from ....testbed.results.formatting import Number, listed
+from .. import words
 from ..section import Section, Table
 from ..study import Study
 
 _MAX_FINDINGS = 8
+_LEAST_TOTAL_PERCENT = 1
 
 
 def section(study: Study) -> Section | None:
-    effects: Sequence[Effect] = study.analyses.get("effects", ())
-    findings = [*_extremes(study), *_sentences(study, effects)]
+    effects: Sequence[Effect] = [each for each in study.analyses.get("effects", ()) if _worth_a_row(study, each)]
     if not effects:
-        about = "No two cells that can be compared differ in one factor alone."
-        return Section("What matters", [about], findings) if findings else None
+        return None
     about = (
-        "Each row sums up the pairs of cells that differ in one factor alone; of a number, the largest value is set "
-        "against the smallest. A pair is clearly lower or higher only if its interval says so after allowing for "
-        "every pair in this table, since a large campaign always has some that differ by chance. A pair with an "
-        "energy under its detection limit has no ratio, and is left out."
+        "Each row shows what happens to the energy when one factor is changed and all else stays the same. Every pair "
+        "of cells that differ in just that way gives one change, and the row sums them up. For a factor that is a "
+        "number, the largest value is compared with the smallest."
     )
+    if study.loaded:
+        about += f" Total energy has a row only where it surely changed, by {_LEAST_TOTAL_PERCENT}% or more."
+    if any(each.undetected for each in effects):
+        about += " A pair with an energy under its detection limit is left out."
     headings = ["factor", "value", "against", "channel", "energy", "pairs", "median %", "least %", "most %"]
     rows = [
         [
@@ -31,85 +36,76 @@ def section(study: Study) -> Section | None:
             each.channel,
             "above idle" if each.net else "total",
             str(each.pairs),
-            *(Number(f"{round(it):+d}", it) for it in (each.median_percent, each.least_percent, each.most_percent)),
+            *(_signed(it) for it in (each.median_percent, each.least_percent, each.most_percent)),
             *(str(count) for count in (each.lower, each.higher)),
         ]
-        for each in effects
+        for each in sorted(effects, key=lambda each: not each.net)
     ]
     caption = f"Change in energy per {study.operation} ({study.energy_label})."
-    table = Table("effects", caption, [*headings, "clearly lower", "clearly higher"], rows, label_columns=5)
-    return Section("What matters", [about], findings, tables=[table])
+    table = Table("effects", caption, [*headings, "surely lower", "surely higher"], rows, label_columns=5)
+    return Section("What matters", [about], list(_findings(study, effects)), tables=[table])
 
 
-def _extremes(study: Study) -> Iterator[str]:
-    net = study.loaded
-    for channel in sorted(study.channels, key=lambda channel: channel != "server")[:1]:
-        column = f"{channel}_{'net_' if net else ''}joules_per_operation"
-        cells = sorted((cell for cell in study.cells if cell[column] is not None), key=lambda cell: cell[column])
-        parts = []
-        if cells:
-            ends = [_cost(study, cell, column) for cell in (cells[0], cells[-1])]
-            parts.append(f"from {ends[0]} to {ends[1]}" if cells[1:] else ends[0])
-        if limits := upper_limits(study.cells, column):
-            parts.append(below(max(limits)) + (f" in {counted(len(limits), 'cell')}" if study.varied else ""))
-        if parts:
-            yield (
-                f"One {study.operation} costs the {channel} {', and '.join(parts)}"
-                f"{', above idle' if net else ''} ({study.energy_label})."
-            )
+def _worth_a_row(study: Study, effect: Effect) -> bool:
+    """Where idle power dwarfs the work, every total changes by next to nothing."""
+    largest = max(abs(effect.least_percent), abs(effect.most_percent))
+    return effect.net == study.loaded or bool(effect.lower + effect.higher and largest >= _LEAST_TOTAL_PERCENT)
 
 
-def _cost(study: Study, cell: Row, column: str) -> str:
-    return energy(cell, column) + (f" ({study.format_cell(cell, study.varied)})" if study.varied else "")
+def _signed(percent: float) -> Number:
+    return Number(f"{percent:+z.{1 if abs(percent) < 10 or percent < -99 else 0}f}", percent)
 
 
-def _sentences(study: Study, effects: Sequence[Effect]) -> list[str]:
-    """Above idle, which is what a choice costs; the table has the total too."""
+def _findings(study: Study, effects: Sequence[Effect]) -> Iterator[str]:
+    """The largest changes first. The table has the totals, and any further meters."""
+    sides = spared_channels(study.comparer.manifest, BOTH)
     contrasts: dict[tuple[object, ...], list[Effect]] = {}
     for effect in effects:
-        if effect.net == study.loaded:
+        if effect.net == study.loaded and effect.channel in sides:
             contrasts.setdefault((effect.factor, effect.value), []).append(effect)
-    return [_sentence(study, channels) for channels in contrasts.values()][:_MAX_FINDINGS]
+    ordered = sorted(contrasts.values(), key=lambda group: -max(map(_size, group)))
+    flat = [group for group in ordered if all(_grade(each) == "unclear" for each in group)]
+    shown = [group for group in ordered if group not in flat]
+    yield from words.at_most([_sentence(study, group) for group in shown], _MAX_FINDINGS)
+    if flat:
+        yield f"There was no clear difference with {listed([_contrast(study, group[0]) for group in flat])}."
+
+
+def _size(effect: Effect) -> float:
+    return abs(math.log(max(1e-9, 1 + effect.median_percent / 100)))
+
+
+def _grade(effect: Effect) -> str:
+    """Of most of its pairs. Among many, a few are likely or even sure by chance alone."""
+    grades = [each.grade for each in effect.differences]
+    if 2 * grades.count("untested") > len(grades):
+        return "untested"
+    clear = grades.count("sure") + grades.count("likely")
+    return "clear" if 2 * clear > len(grades) or 4 * grades.count("sure") >= len(grades) else "unclear"
+
+
+def _contrast(study: Study, effect: Effect) -> str:
+    value, against = (study.format_value(effect.factor, each) for each in (effect.value, effect.against))
+    return f"{effect.factor.replace('_', ' ')} {value} rather than {against}"
 
 
 def _sentence(study: Study, channels: Sequence[Effect]) -> str:
-    first = channels[0]
-    value, against = (study.format_value(first.factor, each) for each in (first.value, first.against))
-    changes = " and ".join(
-        f"the {each.channel} spends {_change(each)}{_significance(study, each)}" for each in channels
-    )
-    pairs = list(dict.fromkeys(str(each.pairs) for each in channels))
-    notes = [
-        "above idle" if first.net else "total",
-        study.energy_label,
-        *([f"median of {' and '.join(pairs)} pairs of cells"] if pairs != ["1"] else []),
-        *(
-            f"without {counted(each.undetected, 'pair')} under the {each.channel}'s detection limit"
-            for each in channels
-            if each.undetected
-        ),
-        *([] if study.repeated else ["single runs, so possibly chance"]),
-    ]
-    return f"With {first.factor} {value} rather than {against}, {changes} [{'; '.join(notes)}]."
+    changes = ", and ".join(f"{study.subject(each.channel)} {_change(each)}" for each in channels)
+    return f"With {_contrast(study, channels[0])}, {changes}."
 
 
 def _change(effect: Effect) -> str:
-    percent = effect.median_percent
-    if percent >= 100:
-        return f"{rounded(1 + percent / 100, 2)} times as much"
-    return f"{abs(percent):.{1 if abs(percent) < 1 or percent < -99 else 0}f}% {'less' if percent < 0 else 'more'}"
-
-
-def _significance(study: Study, effect: Effect) -> str:
-    if not study.repeated:
-        return ""
+    if _grade(effect) == "unclear":
+        return "shows no clear change"
+    if effect.pairs == 1:
+        return f"uses {words.amount(effect.differences[0])} ({words.GRADES[effect.differences[0].grade]})"
     if effect.lower and effect.higher:
-        return f" (clearly less in {effect.lower} of {effect.pairs}, but more in {effect.higher})"
-    clear = effect.lower + effect.higher
-    if not clear:
-        return " (not clear of the noise)"
-    return (
-        " (clearly)"
-        if clear == effect.pairs
-        else f" (clearly {'less' if effect.lower else 'more'} in {clear} of {effect.pairs})"
-    )
+        verdict = f"surely less in {effect.lower} of {effect.pairs} comparisons, but surely more in {effect.higher}"
+    elif sure := effect.lower + effect.higher:
+        every = "both" if sure == 2 else f"all {sure}"
+        verdict = f"sure in {every if sure == effect.pairs else f'{sure} of {effect.pairs}'} comparisons"
+        if bool(effect.lower) != (effect.median_percent < 0):
+            verdict = f"but surely {'less' if effect.lower else 'more'} in {sure} of {effect.pairs} comparisons"
+    else:
+        verdict = words.GRADES["untested" if _grade(effect) == "untested" else "likely"]
+    return f"typically uses {words.change(1 + effect.median_percent / 100)} ({verdict})"

@@ -7,29 +7,33 @@ from ..study import Study
 
 
 def above_idle(study: Study) -> Section | None:
-    about = f"What one more {study.operation} costs a gateway that is switched on anyway."
+    about = (
+        f"This is what one more {study.operation} costs a device that is switched on anyway. It is the energy measured "
+        "during the work, less what the device would have drawn at rest in the same time."
+    )
     if any(
         withheld(cell, column) for cell in study.cells for column in tables.energy_columns(study, net=True)[0].values()
     ):
         about += (
-            " An energy under its cell's detection limit cannot be told from the idle's noise, so the limit is given "
-            "in its place, and drawn as an arrow. cells.csv keeps the number."
+            " Some energies are too small to tell from the noise of the idle power. For those, the table gives the "
+            "detection limit, and the figure draws an arrow. cells.csv keeps the measured number."
         )
     return _section(study, "Energy above idle", about, net=True) if study.loaded else None
 
 
 def total(study: Study) -> Section | None:
-    about = "Idle power included, so whatever is slow costs more."
+    about = "This is all that the meter saw during the work, idle power included. A slow choice therefore costs more."
     if study.shared_cores and not all(map(study.is_emulated, study.cells)):
-        about += " On the virtual bench that goes for any other program on the machine that slows a run down."
+        about += " On the virtual bench, any other program that slows a run down also raises its total."
     return _section(study, "Total energy", about, net=False)
 
 
 def sensor_error(study: Study) -> Section | None:
     table = tables.error_table(study)
     about = (
-        "The intervals show only how repeats differ. The error below comes from the data sheet and the shunt's "
-        "tolerance. Repeats do not shrink it, and it mostly cancels in a saving."
+        "The intervals on this page show only how much the repeats differ. A sensor can also read too high or too low "
+        "in every run, and the table gives the worst case from its data sheet and its shunt resistor's tolerance. "
+        "More repeats do not shrink this error, but it mostly cancels when two choices are compared."
     )
     return Section("Sensor error", [about], tables=[table]) if table.rows else None
 

@@ -29,10 +29,10 @@ def sections(study: Study) -> Iterator[Section]:
         heading = f"client {own_unit} above idle ({study.energy_label})"
         shown.append((heading, lambda cell: measured(cell, client, own_scale)))
     about = (
-        f"This is what a radio would spend on one {study.operation}'s frames if the load went on at the same pace: "
-        "waking, sending, and the tail for which it stays awake. It is a model, applied to the frames that were "
-        "captured, and no other figure includes it. Do not add it to a meter that already powers the modem. "
-        "The intervals show only how the repeats' frames differed; a real radio and network may differ far more."
+        f"This is what a radio would spend to carry one {study.operation}, at the pace that was measured. It covers "
+        "waking up, sending, and staying awake for a while afterwards. No radio was measured: a model was applied to "
+        "the captured traffic, and no other figure includes the result. Do not add it to a meter that already powers "
+        "the modem. The intervals show only how the repeats differed; a real radio and network may differ far more."
     )
     table = tables.cell_table(study, "radio", f"The radio's modelled energy per {study.operation}.", shown)
     yield Section("The radio (modelled)", [about], tables=[table])

@@ -27,17 +27,18 @@ _PLAIN = ("request", "response", "response_end", "last_data", "close", "last_fra
 
 
 def section(study: Study) -> Section | None:
-    cells = [each for each in study.analyses["steps"] if any(profile.steps for profile in each.profiles)]
+    cells = [each for each in study.analyses.get("steps", ()) if any(profile.steps for profile in each.profiles)]
     if not cells:
         return None
     resolutions = [1e3 * profile.resolution_seconds for each in cells for profile in each.profiles if profile.steps]
     paragraphs = [
-        "Each request's power is aligned on its ClientHello (for plain HTTP, its SYN) and averaged. A step runs from "
-        "the frame that names it to the next, so it holds the work that answers that frame. The intervals are across "
-        "the requests of one run. What the client does before its first frame, or after its last, is in no step.",
-        f"The time resolution reached is {min(resolutions):.1f} to {max(resolutions):.1f} ms: the conversion time, the "
-        f"spacing of samples and the clocks' uncertainty{', and the power model’s 4 ms tick' * study.simulated}. "
-        "Shorter steps are merged and reported as one.",
+        "This shows where in a request the energy goes. The power of many requests is lined up at their first message "
+        "(the ClientHello, or the SYN for plain HTTP) and averaged. A step lasts from one message to the next, so it "
+        "holds the work of answering that message. The intervals come from the requests of one run. What the client "
+        "does before its first message or after its last belongs to no step.",
+        f"The time resolution reached is {min(resolutions):.1f} to {max(resolutions):.1f} ms. It is set by the "
+        "sensor's conversion time, the spacing of samples and the clocks' uncertainty"
+        f"{', and the power model’s 4 ms tick' * study.simulated}. Shorter steps are merged and reported as one.",
     ]
     if dropped := sum(each.dropped_frames for each in cells):
         paragraphs.append(f"The captures dropped {dropped} frames; requests that lost any are left out.")

@@ -7,7 +7,7 @@ from .. import charts, tables
 from ..section import Section
 from ..study import Study
 
-_UNKNOWN_LINK = ". The link's speed is unknown, so the link may be a limit that is not marked"
+_UNKNOWN_LINK = ". The network link's speed is unknown, so it may have been a limit without being marked"
 
 
 def section(study: Study) -> Section | None:
@@ -15,19 +15,21 @@ def section(study: Study) -> Section | None:
     if not table.rows:
         return None
     speeds = " or ".join(map(str, study.link_mbits))
-    link = f", or by the link at 85% of {speeds} Mbit/s" if speeds else _UNKNOWN_LINK
+    link = f", or by the network link if the traffic reached 85% of {speeds} Mbit/s" if speeds else _UNKNOWN_LINK
     paragraphs = [
-        f"A cell is limited by a node that used 85% of its cores{link}. Where the client or the link is the limit, the "
-        "throughput is not the server's, and its total energy includes waiting."
+        f"This shows how fast the work went, and what held it back. A cell is limited by a machine if that used 85% of "
+        f"its processor cores{link}. Where the client or the link was the limit, the server could have gone faster, "
+        "and its total energy includes time spent waiting."
     ]
     if study.shared_cores and not all(map(study.is_emulated, study.cells)):
         paragraphs.append(
-            "On the virtual bench the nodes share the same cores, with each other and with any other program. "
-            "When they fill 85% of them together, the busier one is named; on a busy machine neither may be."
+            "On the virtual bench, the server and the client share their cores with each other and with any other "
+            "program. When the two fill 85% of the cores together, the busier one is named."
         )
     limits = Counter(cell["limited_by"] for cell in study.cells)
     findings = [
-        f"The {limit} limited the throughput in {count} of {counted(len(study.cells), 'cell')} ({mark})."
+        f"In {count} of {counted(len(study.cells), 'cell')}, marked {mark}, the {limit} limited the throughput, so the "
+        "server could have gone faster."
         for limit, mark in tables.MARKS.items()
         if (count := limits[limit])
     ]

@@ -26,9 +26,10 @@ def section(study: Study) -> Section:
     ]
     caption = "What was asked of the link, and what was seen: medians of the good runs, and all their frames together."
     paragraph = (
-        "The link's delay, loss and bandwidth were added to the bench's own. Before each run, UDP frames measured its "
-        "round trip and bandwidth from end to end, and its losses were counted throughout. Total energy includes the "
-        "wait for the link. A cell that waits for this link is not marked as limited by the bench's own."
+        "A slower network was imitated by adding delay and loss, and by limiting the bandwidth. The table checks that "
+        "this worked. Before each run, test packets measured the round-trip time (rtt) and the bandwidth from end to "
+        "end, and lost packets were counted throughout. Total energy includes the time spent waiting for this link. "
+        "That wait does not mark a cell as limited by the bench's own network."
     )
     tables = [Table("link", caption, [*labels, *_HEADINGS], rows, len(labels))] if rows else []
     return Section("The link", [paragraph], tables=tables)

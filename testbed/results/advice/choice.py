@@ -9,6 +9,7 @@ from ....workloads.advice import Configuration
 from .. import statistics
 from ..cells import rates
 from ..detection import NetEnergy, Sample, net_energy
+from ..pairs import Rounds, mean_by_round
 from ..record import Run
 from ..statistics import Estimate
 from . import day
@@ -33,7 +34,7 @@ class Choice:
     net: NetEnergy  # for an operation, by the meters of the spared sides together
     sides: Mapping[str, NetEnergy]  # by channel
     cost: NetEnergy  # which ranks it: `net`, and the radio if the user named one
-    costs: Sequence[float]  # the same in each repeat
+    costs: Rounds  # the same in each round
     budget: day.Budget
     batteries: Mapping[str, day.Battery]  # by channel, each with a battery of its own
     megabytes: Mapping[str, Estimate | None]  # a month: up, down, and in all
@@ -82,7 +83,7 @@ class Appraiser:
             net=net,
             sides={name: self._net(priced.of([name])) for name in channels},
             cost=cost,
-            costs=[sample.joules for sample in counted(channels)],
+            costs=mean_by_round(cells[nearest], [sample.joules for sample in counted(channels)]),
             budget=day.budget(self.idle_watts, net, mean(RADIO), cost, use),
             batteries=batteries,
             megabytes={way: day.megabytes_a_month(mean(name), use) for way, name in traffic.items()},

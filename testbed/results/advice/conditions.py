@@ -39,19 +39,17 @@ class CellReader:
     def comparable(
         self, runs: Sequence[Run], fitting: Sequence[Run], interval_seconds: float
     ) -> tuple[list[Run], Conditions]:
-        """The runs under the circumstances that suit the `fitting` ones best; and those of them that others lack.
-
-        The best are nearest to the preferred, then have the most to rank, and then the nearest interval.
-        """
+        """The runs under the circumstances that suit the `fitting` ones best; and those of them that others lack."""
         cells = list({str(run.cell): run.cell for run in fitting}.values())
-        usual, groups = self._usual(cells), defaultdict(list)
+        usual, (chosen, *others) = self.usual(cells), self.best_first(cells, interval_seconds)
+        varied = {name: value for name, value in chosen.items() if any(each[name] != value for each in others)}
+        return [run for run in runs if conditions_of(run.cell, usual) == chosen], varied
 
-        def conditions(cell: Cell) -> tuple[tuple[str, Value], ...]:
-            """Where one does not apply, as TLS's do not to plain HTTP, the cell counts as having the usual value."""
-            return tuple((name, value if cell[name] is None else cell[name]) for name, value in usual.items())  # pyright: ignore[reportReturnType]
-
+    def best_first(self, cells: Sequence[Cell], interval_seconds: float) -> list[Conditions]:
+        """These cells' circumstances: nearest to the preferred, then with most to rank, then nearest in interval."""
+        usual, groups = self.usual(cells), defaultdict(list)
         for cell in cells:
-            groups[conditions(cell)].append(cell)
+            groups[tuple(conditions_of(cell, usual).items())].append(cell)
 
         def distance(items: tuple[tuple[str, Value], ...]) -> tuple[float, int, float, str]:
             unusual = sum(self.advisor.preferred.get(name, value) != value for name, value in items)
@@ -62,11 +60,9 @@ class CellReader:
             away = abs(math.log(measured / interval_seconds)) if measured else math.inf
             return unusual, -len(choices), away, str(items)
 
-        chosen = min(groups, key=distance)
-        varied = {name: value for name, value in chosen if any(dict(items)[name] != value for items in groups)}
-        return [run for run in runs if conditions(run.cell) == chosen], varied
+        return [dict(items) for items in sorted(groups, key=distance)]
 
-    def _usual(self, cells: Sequence[Cell]) -> Conditions:
+    def usual(self, cells: Sequence[Cell]) -> Conditions:
         """For each circumstance, its preferred value if a cell has that, or else the most common."""
         usual = {}
         for name in self._unread(cells[0], "circumstance"):
@@ -78,3 +74,8 @@ class CellReader:
     def _unread(self, cell: Cell, kind: FactorKind) -> list[str]:
         read = (*self.advisor.reads, self.advisor.size_factor)
         return [name for name in cell if name not in read and self.kind(name) == kind]
+
+
+def conditions_of(cell: Cell, usual: Conditions) -> Conditions:
+    """Where one does not apply, as TLS's do not to plain HTTP, the cell counts as having the usual value."""
+    return {name: value if (own := cell[name]) is None else own for name, value in usual.items()}

@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 
 from ....power.errors import Failure
 from ....workloads.advice import Configuration
-from .. import statistics
 from ..cells import first_stage
-from ..detection import distinguishable
 from ..folder import Folder
 from ..formatting import energy_label
-from ..record import Run, meter_label
+from ..record import Manifest, Run, meter_label
 from ..statistics import Estimate
+from ..sure import Series, difference
 from .choice import Appraiser, Choice
 from .conditions import CellReader, Conditions
 from .day import idle_watts
@@ -79,7 +78,7 @@ def advise(
             hint = "" if use.idle_watts else ", with the bench's idle power. Give your device's with --idle"
             message += f" Those days rest on this folder's energy ({label}){hint}."
         raise error(message)
-    return Advice(reader, _ranked(fitting, stage), left_out, size, channels, idle, conditions)
+    return Advice(reader, _ranked(folder.manifest, fitting), left_out, size, channels, idle, conditions)
 
 
 def candidates(
@@ -110,17 +109,14 @@ def _on_same_device(runs: Sequence[Run], compared: Sequence[Run], channel: str) 
     return [run for run in runs if channel not in run.modelled and run.block in blocks]
 
 
-def _ranked(choices: Sequence[Choice], stage: int | None) -> list[Choice]:
+def _ranked(manifest: Manifest, choices: Sequence[Choice]) -> list[Choice]:
     """A lower bound from another size may be far too low, so it ranks after every estimate."""
     detected = (choice for choice in choices if choice.cost.detected)
     order = sorted(detected, key=lambda choice: (choice.price.basis == "lower bound", choice.cost.estimate.value))
 
     def tied(choice: Choice) -> bool | None:
-        own, cheapest = choice.costs, order[0].costs
-        if min(len(own), len(cheapest)) < 2:
-            return None
-        differs = statistics.differ(own, cheapest, stage, among=max(1, len(order) - 1))
-        return not (differs and distinguishable(choice.cost, order[0].cost))
+        found = difference(manifest, *(Series(each.costs, each.cost) for each in (order[0], choice)), len(choices))
+        return None if found.grade == "untested" else not found.sure
 
     ranked = [replace(choice, rank=rank, tied=tied(choice)) for rank, choice in enumerate(order, start=1)]
     return [*ranked, *(choice for choice in choices if not choice.cost.detected)]

@@ -8,6 +8,7 @@ from ....workloads.bench import ROLES
 from ..record import Manifest
 
 DAY_SECONDS = 86_400
+USUAL_PER_DAY = 1440  # operations, unless the user says how often
 BOTH = "both"
 
 

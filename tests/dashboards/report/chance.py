@@ -1,10 +1,12 @@
-"""Seeded simulations of the intervals and of `compare`, for the tests and the benchmark alike."""
+"""Seeded simulations of the intervals, `compare` and the rule for "sure", for tests and benchmarks."""
 
 import math
 import random
 
 from gatewatt.testbed.results import statistics
+from gatewatt.testbed.results.sure import Series, difference
 from gatewatt.testbed.results.verdict import outcome_of
+from tests.dashboards.report.invented import campaign_of, manifest_of
 
 
 def _lognormal(sigma):
@@ -60,3 +62,23 @@ def alarms(noise, comparisons, repeats=(5, 5), precision=0.0, *, trials, thresho
 
     rises = [first_rises_by] + [0.0] * (comparisons - 1)
     return sum(any(map(worse, rises)) for _ in range(trials)) / trials
+
+
+def sure_rankings(noise, choices, repeats, *, trials, saving=0.0, drift=0.0):
+    """The share of rankings in which the cheapest is surely cheaper than some other, and than every other.
+
+    The choices cost the same, but for the first one's `saving`. `drift` moves all of a round's runs together.
+    """
+    chance, manifest = random.Random(f"{noise}/{choices}/{repeats}/{saving}"), manifest_of(campaign_of("quick"))
+    some = every = 0
+    for _ in range(trials):
+        levels = [chance.lognormvariate(0, drift) for _ in range(repeats)]
+        costs = [
+            Series({at: share * level * NOISES[noise](chance) for at, level in enumerate(levels)})
+            for share in (1 - saving, *[1] * (choices - 1))
+        ]
+        cheapest, *others = sorted(costs, key=lambda each: sum(each.rounds.values()))
+        sure = [difference(manifest, cheapest, other, choices).sure for other in others]
+        some += any(sure)
+        every += all(sure) and (not saving or cheapest is costs[0])
+    return some / trials, every / trials

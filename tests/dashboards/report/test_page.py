@@ -38,16 +38,16 @@ def test_a_partial_folder_with_failures_gives_a_whole_report_that_says_so(tmp_pa
     record = replace(campaign_of("quick").record(), name=HOSTILE)
     folder = invent(tmp_path / "r", "quick", edit=edit, campaign=record).path
     done = gatewatt("report", folder)
-    assert len(done.stdout.splitlines()) <= 12
+    assert len(done.stdout.splitlines()) <= 20
     assert "(simulated)" in done.stdout
     text = text_of(folder)
-    for words in ("artial: 20 of 30 runs", "1 failed and left out", "1 run began before the bench was idle", HOSTILE):
+    for words in ("artial: 20 of 30 runs", "20 runs, 1 failed", "1 run began before the bench was idle", HOSTILE):
         assert words in done.stderr
         assert words in text
     assert (
         text.index("Energy is simulated")
         < text.index("Findings")
-        < text.index("than rsa-2048, the server spends 50% less")
+        < text.index("than rsa-2048, the server typically uses 50% less")
     )
     assert "openssl 3.0.19" in text
 
@@ -68,7 +68,7 @@ def test_a_partial_folder_with_failures_gives_a_whole_report_that_says_so(tmp_pa
 def test_a_folder_without_a_good_run_has_no_findings(tmp_path, edit):
     folder = invent(tmp_path / "r", "quick", "clients=16", edit=edit)
     rebuild(folder)
-    assert "no run has given an energy" in text_of(folder.path)
+    assert "There is no answer" in text_of(folder.path)
 
 
 def test_the_papers_campaign_has_every_figure_and_table_with_intervals(tmp_path):
@@ -125,9 +125,9 @@ def test_cells_limited_by_the_client_or_the_link_are_marked(tmp_path):
 
 def test_findings_do_not_pass_noise_off_as_an_effect(tmp_path):
     *_, ecdsa, apache = effects.section(study_of(invent(tmp_path / "a", "quick"))).findings
-    assert "the server spends 50% less (clearly)" in ecdsa
-    assert apache.count("not clear of the noise") == 2
-    assert "possibly chance" in effects.section(study_of(invent(tmp_path / "b", "quick", "repeats=1"))).findings[-1]
+    assert "the server typically uses 50% less (sure in both comparisons)" in ecdsa
+    assert apache == "There was no clear difference with server apache rather than nginx."
+    assert "(untested)" in effects.section(study_of(invent(tmp_path / "b", "quick", "repeats=1"))).findings[-1]
 
 
 def test_drift_and_clusters_are_warned_of(tmp_path):

@@ -74,7 +74,7 @@ def test_the_report_names_a_bench_that_disagrees_and_only_that_one(tmp_path):
     assert "b2 disagrees" in quickly("advise", tmp_path / "all").stderr
     page = (tmp_path / "all/report.html").read_text()
     assert "merged from 4 benches or days" in page and "<th>block b3</th>" in page
-    assert "b2 disagrees" in page and page.count("With 12 repeats of a cell, a slow run as common as 22%") == 1
+    assert "b2 disagrees" in page and page.count("if 22% of all runs were slow, 12 repeats") == 1
 
 
 @pytest.mark.parametrize("levels", [(1, 1.3), (0.8, 1, 1.1, 1.3)])

@@ -74,10 +74,10 @@ def test_tables_and_findings_give_the_limit_and_no_saving(study):
     row = dict(zip(table.headings, texts(table)[-1], strict=True))
     assert (row["security"], row["server mJ"], row["server saving"]) == ("ecdsa-p256", "below 40 µJ", "")
     assert r"below 40 $\mu$J" in export.latex(table)
-    extremes, *effects = what_matters(study).findings
-    assert re.search(r"from .*\(http\) to .*\(rsa-2048\), and below 40 µJ in 1 cell", extremes)
-    assert [("server" in each) for each in effects if "ecdsa-p256" in each] == [False]
-    assert any("1 of 3 cells (below 40 µJ per request, simulated)" in each for each in warnings(study))
+    assert [row[3] for row in texts(what_matters(study).tables[0]) if row[1] == "ecdsa-p256" and row[4] != "total"] == [
+        "client"
+    ]
+    assert any("1 of 3 configurations (below 40 µJ per request, simulated)" in each for each in warnings(study))
 
 
 def test_data_keeps_its_numbers_beside_the_limit(folder, study):
@@ -142,7 +142,7 @@ def test_hardware_under_its_limit_has_no_gain_and_bytes_have_their_own_bound(tmp
     )
     study = study_of(invent(tmp_path / "r", str(path), edit=edit))
     pays, gains = hardware.section(study).tables
-    assert (texts(pays)[0][-1], texts(gains)[0][-1]) == ("undecided", "hardware below 40 µJ")
+    assert (texts(pays)[0][-1], texts(gains)[0][-1]) == ("not sure", "hardware below 40 µJ")
     section = speed.section(study)
     assert texts(section.tables[0])[0][-3::2] == ["below 40 µJ", "below 40 nJ"]
     assert "and below 40 µJ in 1 cell" in section.findings[0]

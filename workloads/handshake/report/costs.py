@@ -25,9 +25,11 @@ def handshakes(study: Study) -> Section | None:
     if not (prices := prices_of(study)):
         return None
     about = (
-        f"Cycles are estimated by callgrind with the formula of {THESIS}, outside the energy window, on "
-        f"{prices.library}. The thesis measured Mbed TLS 2.7.0, probably built without optimisation, so compare the "
-        "order and the proportions, not the amounts. A key exchange with several suites is their mean."
+        "A handshake is the exchange that opens a secure connection. This section counts its work in processor "
+        f"cycles, which callgrind estimates for {prices.library} with the formula of {THESIS}, called the thesis "
+        "below. The counting is done apart from the energy measurement. The thesis measured Mbed TLS 2.7.0, probably "
+        "built without optimisation, so compare the order and the proportions, and not the amounts. A level is a set "
+        "of key sizes. A key exchange that has several cipher suites is shown as their mean."
     )
     rows = [
         [
@@ -52,9 +54,10 @@ def services(study: Study) -> Section | None:
     if not (prices := prices_of(study)):
         return None
     about = (
-        "The overhead is a plain PSK handshake's cost. Authentication is signing, verifying, RSA key transport and "
-        "static ECDH; forward secrecy is the ephemeral key pair and its shared secret. The rest, mostly parsing "
-        "certificates, was checked to hold no public-key arithmetic."
+        "This splits each handshake by what its work buys. The overhead is the cost of the simplest handshake, which "
+        "uses a pre-shared key (PSK). Authentication covers signing, verifying, RSA key transport and static ECDH. "
+        "Forward secrecy covers the temporary key pair and its shared secret. The rest is mostly the parsing of "
+        "certificates, and was checked to hold no public-key arithmetic."
     )
     rows = [
         [
@@ -94,8 +97,8 @@ def operations(study: Study) -> Section | None:
     dots = [Dot(row["operation"], row["level"], millions(row["cycles"])) for row in singles]
     plots = [Plot("operations", "One operation at each level.", dot_figure({"": dots}, _LABEL))] if dots else []
     about = (
-        "The client verifies the certificate, whose authority has the same key at every level, and with ECDHE or DHE "
-        "the server's signature too. The table has both together; the figure has the second alone."
+        "The client verifies the certificate, whose authority has the same key at every level. With ECDHE or DHE, it "
+        "also verifies the server's signature. The table adds the two together, and the figure shows only the second."
     )
     return Section("Operations", [about], figures=plots, tables=[table])
 
@@ -107,7 +110,9 @@ def _extremes(costs: Sequence[Row]) -> list[str]:
         rows = sorted((row for row in costs if row["level"] == level), key=lambda row: row[f"{side}_cycles"])
         ends = [f"{rounded(row[f'{side}_cycles'] / 1e6)} ({row['key_exchange']})" for row in (rows[0], rows[-1])]
         amount = f"from {ends[0]} to {ends[1]}" if rows[1:] else ends[0]
-        found.append(f"At the {level} level, a handshake costs the {side} {amount} {_LABEL}.")
+        found.append(
+            f"With {level} key sizes, a handshake takes the {side} {amount} million processor cycles, as estimated."
+        )
     return found
 
 

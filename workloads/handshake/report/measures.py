@@ -19,14 +19,15 @@ def section(study: Study) -> Section | None:
     costs, energy = prices.costs, f"energy ({study.energy_label})"
     metered = any(extent(row, "server_joules") is not None for row in costs)
     paragraphs = [
-        "If cycles are a fair guide, their ratios are those of time and energy. CPU time is the handshake's alone, "
-        f"with the kernel's share. Energy is a whole connection's above idle, with a payload of {prices.payload_bytes} "
-        "B, so it also holds the link and the TCP connection. Cheap handshakes cost more than their cycles say."
+        "If cycles are a fair guide, then their ratios match those of time and energy. The CPU time is that of the "
+        "handshake alone, including the kernel's part. The energy is that of a whole connection, above idle, with a "
+        f"payload of {prices.payload_bytes} B. It therefore includes the network and TCP, so cheap handshakes cost "
+        "more energy than their cycles suggest."
     ]
     if prices.conditions:
         paragraphs.append(f"The sections on the thesis use only the runs with {prices.conditions}.")
     if study.simulated:
-        paragraphs.append("Simulated energy is modelled from CPU time and traffic, so it is no independent witness.")
+        paragraphs.append("Simulated energy is modelled from CPU time and traffic, so it is not an independent check.")
     ratios = Table(
         "ratios",
         "The server's cost over the client's, by each measure.",

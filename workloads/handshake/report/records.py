@@ -11,8 +11,9 @@ def section(study: Study) -> Section | None:
     if not (prices := prices_of(study)):
         return None
     about = (
-        "The server encrypts and the client decrypts. These are the library's cycles, with whatever instructions it "
-        f"found on the processor; the kernel's and the link's cost show only in the energy. {THESIS} found 104 cycles "
+        "After the handshake, data travels in records, which the server encrypts and the client decrypts. These are "
+        "the library's own cycles, with any special instructions that the processor has. The cost of the kernel and "
+        f"the network shows only in the energy. {THESIS} found 104 cycles "
         "a byte and 22,680 a record for AES-128-GCM."
     )
     records = sorted(prices.records, key=lambda row: row["server_record_cycles_per_byte"])

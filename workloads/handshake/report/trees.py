@@ -23,13 +23,15 @@ def section(study: Study) -> Section | None:
         return None
     different = [leaf for leaf in leaves if not leaf.agrees]
     finding = (
-        f"The first choice of {THESIS} comes first here too in {len(leaves) - len(different)} of {len(leaves)} cases."
+        f"Counting cycles, the key exchange that {THESIS} recommends is the cheapest here too in "
+        f"{len(leaves) - len(different)} of {len(leaves)} cases."
     )
     about = (
-        "Choose the level, the side to spare, and whether you need a certificate and forward secrecy. The key "
-        "exchanges that offer just that follow, from the fewest cycles; those within 5% share a place. A branch is "
-        "drawn only if all of its candidates were measured. The thesis's order comes from its tables A.13 and A.14 by "
-        "the same rule. This is cost alone: `gatewatt advise` ranks by energy, and leaves out what is deprecated."
+        "To use a tree, choose the level, the side whose work you want to spare, and whether you need a certificate "
+        "and forward secrecy. The branch ends in the key exchanges that offer just that, from the fewest cycles. "
+        "Those within 5% share a place. A branch is drawn only if all of its candidates were measured. The thesis's "
+        "order comes from its tables A.13 and A.14, by the same rule. The trees rank by cycles alone, so they can "
+        "differ from the answer at the top, which ranks by energy and leaves out what is deprecated."
     )
     plots = [
         Plot(f"tree-{level}", f"The cheapest key exchange at the {level} level.", _tree(level, list(group)))

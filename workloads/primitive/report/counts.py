@@ -35,13 +35,13 @@ def section(study: Study) -> Section | None:
         return None
     unit, chip = unit_of(cells), cells[0]["chip"] or "device"
     paragraphs = [
-        "gatewatt's firmware takes fixed numbers for random ones. They are for measuring only, and what a real "
-        "generator costs is left out."
+        "gatewatt's firmware uses fixed numbers in place of random ones. That is safe only for measuring, and it "
+        "leaves out what a real random generator would cost."
     ]
     if model := study.provenance.get("server node", {}).get("microcontroller model"):
         about = (
             f"No board ran: QEMU counted the instructions of firmware for the {chip}. Instructions are neither cycles "
-            f"nor joules. Time and energy here are simulated from them, at {model}, so they rank as instructions do."
+            f"nor joules. Time and energy here are simulated from them, at {model}, so they give the same order."
         )
     elif unit == "cycles":
         about = f"The {chip} counted its own cycles."

@@ -6,12 +6,17 @@ from collections.abc import Sequence
 from ....dashboards.report.dots import Dot, dot_figure
 from ....dashboards.report.section import Plot, Section, Table
 from ....dashboards.report.study import Study
-from ....testbed.results.formatting import ratio_with_interval
+from ....testbed.results.formatting import counted, listed, ratio_with_interval
 from ...description import byte_size
 from ..analysis import BreakEven
 from . import shared
 
-_VERDICTS = {"always": "at every measured size", "never": "at no measured size", "undecided": "undecided"}
+_VERDICTS = {"always": "at every measured size", "never": "at no measured size", "undecided": "not sure"}
+_FINDINGS = {
+    "always": "surely saves energy at every size",
+    "never": "surely costs more at every size",
+    "undecided": "makes no sure saving",
+}
 
 
 def section(study: Study) -> Section | None:
@@ -22,8 +27,9 @@ def section(study: Study) -> Section | None:
         return Section("Hardware against software", [about]) if switched else None
     engine = any(each.hardware["hardware"] == "engine" for each in points)
     paragraphs = [
-        "A gain is software's cost over hardware's, so above 1 the hardware pays. SIMD, such as NEON, counts as "
-        "software. The size from which it pays lies on a straight line between the two measured sizes around it. "
+        "A gain is the cost in software divided by the cost in hardware, so above 1 the hardware is cheaper. It is "
+        "said to pay only where that saving is sure. Vector instructions (SIMD), such as NEON, count as software. The "
+        "size from which hardware pays is interpolated between the two measured sizes around it. "
         "Kietzmann et al. (2021) found gains on microcontrollers of 4 to 6 for ciphers on 32 bytes and 20 to 30 on "
         "512, and of 2 to 4 and 5 to 10 for hashes."
     ]
@@ -87,6 +93,6 @@ def _verdict(point: BreakEven) -> str:
 
 
 def _finding(study: Study, points: Sequence[BreakEven]) -> str:
-    tally = Counter(_VERDICTS.get(each.pays, "from some size on") for each in points)
-    counts = ", ".join(f"{words} in {count}" for words, count in tally.most_common())
-    return f"Whether hardware saves energy ({study.energy_label}), in {len(points)} comparisons: {counts}."
+    tally = Counter(_FINDINGS.get(each.pays, "surely saves energy from some size on") for each in points)
+    counts = listed([f"{words} in {count}" for words, count in tally.most_common()])
+    return f"Of {counted(len(points), 'comparison')} with software, hardware {counts}."

@@ -29,8 +29,8 @@ def section(study: Study) -> Section | None:
     if not cells:
         return None
     about = (
-        "The context is what a key holds between operations, with its share of the heap; the peak heap includes that "
-        "share. "
+        "The context is the memory that a key occupies between operations, including any on the heap. The peak heap "
+        "counts that part again. "
     ) + (_IN_FIRMWARE if shared.on_device(cells) else _ON_LINUX)
     columns = _RUNNING | _LINKED
     rows = [

@@ -24,8 +24,8 @@ def section(study: Study) -> Section | None:
         "of a few nanoseconds is uncertain by as much."
     )
     about = (
-        f"{method} They follow each library's calls: some take the key with every "
-        f"message, and some do all in one. The harness itself adds {rounded(1e9 * worst['overhead_seconds'], 2)} ns"
+        f"{method} The phases follow each library's own calls: some libraries take the key with every message, and "
+        f"some do everything in one call. The measuring code adds {rounded(1e9 * worst['overhead_seconds'], 2)} ns"
         f"{study.time_note} to an operation, at most {rounded(share, 2)}% of one here, and this is not subtracted."
     )
     rows = [

@@ -17,9 +17,10 @@ def section(study: Study) -> Section | None:
         return None
     each, per_byte = shared.energy_column(study), shared.energy_column(study, "byte")
     about = (
-        "An operation is init, update and final with a key that is already set up. ECB and CBC pad the input to "
-        "whole blocks; a byte is one of the size that was asked for. Every cell's answers were checked before it was "
-        "timed. With several threads, the time is the clock's, shared among them all."
+        "One operation handles one message from start to finish (init, update and final), with a key that is already "
+        "set up. The cost of a byte is that divided by the message's size, before any padding that ECB or CBC adds. "
+        "Every implementation's answers were checked before it was timed. With several threads, the time is the "
+        "elapsed time divided by the operations of all of them."
     )
     amounts = (("seconds_per_operation", 1e6), (each, 1e6), ("seconds_per_byte", 1e9), (per_byte, 1e9))
     rows = [

@@ -105,13 +105,14 @@ def section(study: Study) -> Section | None:
     pooled = f", beside both {' and '.join(used)}" * (len(figures) < len(timed))
     findings = [
         f"Over {len(figures)} timed figures of {_AUTHORS[target]}{pooled}, "
-        f"the rank correlation with our {unit} is {overall:.2f}."
+        f"the rank correlation with our {unit} (where 1 means the same order) is {overall:.2f}."
         for overall in [correlation(timed)]
         if overall is not None
     ]
     about = (
-        f"Theirs are cycles, and ours {unit}. The correlation is Spearman's: 1 is the same order. Over costs that lie "
-        "orders of magnitude apart it is high in any case, so the groups below are the harder test. Two figures within "
+        f"Their figures are cycles, and ours are {unit}, so only the order is compared, by Spearman's correlation. "
+        "That is always high for costs that lie orders of magnitude apart, so the groups below are the harder test. "
+        "Two figures within "
         f"{_TIE:.0%} of each other count as being in no order."
     )
     tables = [_orders(ranked), _figures(ranked, unit)]

@@ -9,9 +9,9 @@ from ....dashboards.report import tables
 from ....dashboards.report.lines import COLOURS, WIDTH_INCHES
 from ....dashboards.report.section import Plot, Section
 from ....dashboards.report.study import Study
-from ....testbed.results.formatting import Number, Row, extent, joule_unit, measured
+from ....testbed.results.formatting import Number, Row, extent, joule_unit, measured, plain
 from ..factors import PROTOCOLS
-from .shared import mean_of, name_of
+from .shared import from_to, mean_of, name_of
 
 _ENERGY = "client_net_joules_per_operation"
 _MOST_BARS = 48
@@ -27,7 +27,7 @@ def section(study: Study) -> Section | None:
         return lambda cell: mean_of(study.repeats(cell, column), scale)
 
     def count(column: str) -> Measure:
-        return lambda cell: Number("" if cell[column] is None else str(cell[column]), cell[column])
+        return lambda cell: tables.mean_count(study, cell, column)
 
     def client(cell: Row) -> Number:
         return measured(cell, _ENERGY, scale) if _ENERGY in cell else Number("")
@@ -42,20 +42,22 @@ def section(study: Study) -> Section | None:
         latency: repeated("latency_seconds", 1e3),
     }
     details: list[tables.Column] = [
-        *((name.replace("_", " "), count(name)) for name in ("bytes_up", "bytes_down", "round_trips")),
+        *((name.replace("_", " "), count(name)) for name in ("bytes_up", "bytes_down")),
+        ("round trips", lambda cell: plain(cell["round_trips"], 1)),
     ]
     caption = "One reading that arrived" + (", with 95% intervals." if study.repeated else ", from single runs.")
     table = tables.cell_table(study, "reading", caption, [*main.items(), ("lost", partial(_lost, study)), *details])
     about = (
-        "Bytes are whole Ethernet frames in both directions. Latency runs from starting to send a reading, its "
-        "connection included, to its acknowledgement; at qos 0 there is none. A connection that is kept alive is "
-        "already open, so its figures hold the reading and any keep-alives, and no handshake."
+        "A reading is one message from the device (the client) that reached the server. Its bytes are whole Ethernet "
+        "frames, in both directions. Its latency is the time from starting to send it, including any new connection, "
+        "until it is acknowledged. At qos 0 nothing is acknowledged, so there is no latency. A connection that is "
+        "kept alive is already open, so its figures include any keep-alive messages, but no handshake."
     )
     if any(cell.get("radio_joules") for cell in cells):
-        about += " The radio's energy is at the campaign's own interval, and is a part of no other figure."
+        about += " The radio's energy is for the interval that was measured, and no other figure includes it."
     sentences = [
-        (f"costs the client {{}} above idle ({study.energy_label})", unit, client),
-        ("puts {} on the wire", "B", main["bytes"]),
+        (f"costs {study.subject('client')} {{}}", unit, client),
+        ("makes {} of traffic", "B", main["bytes"]),
         (f"is acknowledged after {{}}{study.time_note}", "ms", main[latency]),
     ]
     shown = {label: show for label, show in main.items() if any(str(show(cell)) for cell in cells)}
@@ -82,7 +84,7 @@ def _range(study: Study, cells: Sequence[Row], predicate: str, unit: str, show: 
     amounts = [(show(cell), name_of(study, cell)) for cell in compared if show(cell).value is not None]
     if amounts := sorted(amounts, key=lambda each: each[0].limit or each[0].value or 0):
         ends = (f"{amount}{f' {unit}' * (amount.limit is None)} ({name})" for amount, name in (amounts[0], amounts[-1]))
-        yield f"{subject} {predicate.format(' to '.join(dict.fromkeys(ends)))}."
+        yield f"{subject} {predicate.format(from_to(ends))}."
 
 
 def _figure(study: Study, cells: Sequence[Row], measures: Mapping[str, Measure]) -> Figure:

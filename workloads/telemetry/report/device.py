@@ -7,7 +7,7 @@ from ....dashboards.report.study import Study
 from ....testbed.results.formatting import Number, Row
 from ...firmware.boards import LINUX
 from ...firmware.device import IDLE_WATTS, JOULES_PER_INSTRUCTION, SECONDS_PER_INSTRUCTION
-from .shared import mean_of, name_of
+from .shared import from_to, mean_of, name_of
 
 _COUNTS = ("instructions", "cycles")
 _DTLS_TIMER_SECONDS = 1  # RFC 6347's first
@@ -51,7 +51,7 @@ def _range(study: Study, cells: Sequence[Row], unit: str, show: Callable[[Row], 
         (cell for cell in cells if show(cell).value is not None), key=lambda cell: show(cell).value or 0
     ):
         ends = (f"{show(cell)} {unit} ({name_of(study, cell)})" for cell in (known[0], known[-1]))
-        yield f"A reading takes the microcontroller {' to '.join(dict.fromkeys(ends))}."
+        yield f"A reading takes the microcontroller {from_to(ends)}."
 
 
 def _outlasts_dtls_timer(cell: Row) -> bool:
@@ -75,7 +75,7 @@ def _about(study: Study, cells: Sequence[Row]) -> Iterator[str]:
             f"It ran in QEMU. Its energy is simulated: {JOULES_PER_INSTRUCTION * 1e9:g} nJ and "
             f"{SECONDS_PER_INSTRUCTION * 1e9:g} ns for each instruction, above an idle of {IDLE_WATTS * 1e3:g} mW. "
             "That is another model than a Linux client's, so compare the two by their bytes, not by their joules. "
-            "The client's power in a run's trace is that of the host, and is a part of no figure."
+            "The client's power in a run's trace is that of the host, and no figure includes it."
         )
     elif any(cell["instructions"] for cell in cells):
         yield (

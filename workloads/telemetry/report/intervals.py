@@ -7,7 +7,7 @@ from statistics import fmean
 
 from ....dashboards.report.section import Section, Table
 from ....dashboards.report.study import Study
-from ....testbed.results.formatting import Number, joule_unit, with_unit
+from ....testbed.results.formatting import Number, joule_unit, listed, with_unit
 from ....testbed.results.statistics import Estimate
 from ..analysis.staying import OF_SESSION, BreakEven
 from .shared import mean_of, name_of
@@ -57,8 +57,9 @@ def radio(study: Study) -> Section | None:
     ]
     caption = f"The radio's modelled {unit} for one reading and its keep-alives, by the interval between readings."
     about = (
-        "Each reading's frames are kept as they were captured, and only the silence after them is changed. A radio "
-        "whose tail outlasts the interval never sleeps, whatever the protocol; beyond that, every reading and every "
+        "This keeps each reading's traffic as it was captured, and changes only the silence after it. A radio stays "
+        "awake for a while after it sends, which is called its tail. If the tail outlasts the interval, the radio "
+        "never sleeps, whatever the protocol. At longer intervals, every reading and every "
         "keep-alive pays for a wake-up and a whole tail. What the radio draws asleep is left out."
     )
     by_radio = defaultdict(list)
@@ -75,14 +76,15 @@ def radio(study: Study) -> Section | None:
 
 def _about(found: Sequence[BreakEven]) -> Iterator[str]:
     yield (
-        "Staying connected saves opening and closing a connection for each reading, and pays for a keep-alive after "
-        "each stretch of silence. So it stops paying at a multiple of the keep-alive's time, and a longer keep-alive "
-        "moves that in proportion. This assumes that the server and every router between keep the connection open. "
+        "Staying connected saves opening and closing a connection for each reading. In return, it costs a keep-alive "
+        "message after each stretch of silence. When readings are far enough apart, the keep-alives cost more than is "
+        "saved. Sending them less often moves that point out in proportion. "
+        "This assumes that the server and every router between keep the connection open. "
         "An entry is empty where an energy was under its detection limit, or was not measured."
     )
     if any(each.energy and not each.ping_energy_measured for each in found):
         yield (
-            f"{_ASSUMED} A keep-alive's energy was not resolved, and is taken to be that of a reading on the open "
+            f"{_ASSUMED} A keep-alive's energy was not detected, and is taken to be that of a reading on the open "
             "connection. It is usually less, so staying connected may pay for longer. To measure it, give keep-alive "
             "cells two intervals, one shorter and one longer than keepalive."
         )
@@ -103,8 +105,9 @@ def _findings(study: Study, found: Sequence[BreakEven], measures: Mapping[str, S
                 parts.append(f"{rough}{span} for the {label}")
         if keepalive and parts:
             yield (
-                f"With a keep-alive every {study.format_value('keepalive', keepalive)}, staying connected beats "
-                f"{_RIVALS[rival]} for each reading up to an interval of {'; '.join(parts)}."
+                f"Staying connected, with a keep-alive message every {study.format_value('keepalive', keepalive)}, is "
+                f"cheaper than {_RIVALS[rival]} for each reading while the readings are close enough together. The "
+                f"longest such interval is {listed(parts)}."
             )
 
 

@@ -1,6 +1,6 @@
 """Words and numbers that the sections share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ....dashboards.report.study import Study
 from ....testbed.results import statistics
@@ -23,6 +23,12 @@ def name_of(study: Study, cell: Row, without: Sequence[str] = ()) -> str:
     security = f"{layer} {cell['tls']}" if cell["tls"] else "in the clear"
     others = [name for name in study.varied if worth_telling(name) and (name != "security" or cell["tls"])]
     return ", ".join(filter(None, (_NAMES[cell["protocol"]], security, study.format_cell(cell, others))))
+
+
+def from_to(ends: Iterable[str]) -> str:
+    """One amount, if both ends are the same."""
+    distinct = list(dict.fromkeys(ends))
+    return "from " * (len(distinct) > 1) + " to ".join(distinct)
 
 
 def mean_of(values: Sequence[float], scale: float = 1) -> Number:

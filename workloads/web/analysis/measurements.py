@@ -25,6 +25,7 @@ class Measured:
     samples: Samples
     limited_by: object
     nets: Mapping[str, NetEnergy | None]  # by quantity
+    cell: Cell
 
 
 def paper_cells(folder: Folder, runs: Sequence[Run]) -> dict[Key, Measured]:
@@ -45,7 +46,10 @@ def _measure(folder: Folder, key: Key, runs: Sequence[Run]) -> Measured:
     nets = {f"{side}_net": net_of(manifest, runs, side) for side in SIDES}
     nets["both_net"] = net_energy(together(runs, SIDES, stage), stage)
     return Measured(
-        withhold_undetected(_samples(folder, key, runs), nets), summarise(manifest, runs)[0]["limited_by"], nets
+        withhold_undetected(_samples(folder, key, runs), nets),
+        summarise(manifest, runs)[0]["limited_by"],
+        nets,
+        runs[0].cell,
     )
 
 

@@ -8,6 +8,7 @@ from ....pcap.timing import STEPS
 from ....testbed.results import statistics
 from ....testbed.results.bounds import net_columns, ratio_columns
 from ....testbed.results.cells import columns, first_stage
+from ....testbed.results.comparer import Comparer
 from ....testbed.results.energy import JOULES_PER_MWH
 from ....testbed.results.folder import Folder
 from ....testbed.results.formatting import Row
@@ -33,11 +34,12 @@ def reproduction(folder: Folder, runs: Sequence[Run]) -> Reproduction | None:
     if not _follows_the_paper(folder.manifest) or not (measured := paper_cells(folder, runs)):
         return None
     stage = first_stage(folder.manifest)
+    comparer = Comparer(folder.manifest, runs)
     samples: dict[Hashable, Samples] = {key: each.samples for key, each in measured.items()}
     cells = [
         key._asdict()
         | {"limited_by": measured[key].limited_by}
-        | _measured_columns(key, measured, stage)
+        | _measured_columns(key, measured, comparer)
         | _published_columns(key, folder.manifest)
         for key in sorted(measured)
     ]
@@ -50,9 +52,9 @@ def _follows_the_paper(manifest: Manifest) -> bool:
     return {RSA, ECDSA} <= set(levels["security"]) and bool({16, 32} & set(levels["clients"]))
 
 
-def _measured_columns(key: Key, measured: Mapping[Key, Measured], stage: int | None) -> dict[str, Any]:
+def _measured_columns(key: Key, measured: Mapping[Key, Measured], comparer: Comparer) -> dict[str, Any]:
     """A run may hold any number of requests, so energy is taken for each one, and scaled to the paper's number."""
-    cell = measured[key]
+    cell, stage = measured[key], first_stage(comparer.manifest)
     own, to_mwh = cell.samples, key.clients * REQUESTS / JOULES_PER_MWH
     plain = measured.get(key._replace(gzip=False)) if key.gzip else None
     rsa = measured.get(key._replace(security=RSA)) if key.security != RSA else None
@@ -67,23 +69,26 @@ def _measured_columns(key: Key, measured: Mapping[Key, Measured], stage: int | N
         else:
             row |= columns(f"{name}_mwh", joules and joules.through(lambda each: each * to_mwh))
         row |= columns(f"{name}_requests_per_mwh", joules and _per_mwh(joules))
-        with_gzip, bounds = _over(name, cell, plain, ("with gzip", "without gzip"), stage)
+        with_gzip, bounds = _over(name, cell, plain, ("with gzip", "without gzip"), comparer)
         row |= ratio_columns(f"{name}_gzip_percent", with_gzip and with_gzip.through(lambda it: 100 * (it - 1)), bounds)
         row |= ratio_columns(
-            f"{name}_over_rsa", *_over(name, cell, rsa, (f"with {key.security}", f"with {RSA}"), stage)
+            f"{name}_over_rsa", *_over(name, cell, rsa, (f"with {key.security}", f"with {RSA}"), comparer)
         )
     return row
 
 
 def _over(
-    name: str, top: Measured, bottom: Measured | None, words: tuple[str, str], stage: int | None
+    name: str, top: Measured, bottom: Measured | None, words: tuple[str, str], comparer: Comparer
 ) -> tuple[statistics.Estimate | None, dict[str, float | None]]:
     """One cell's energy over another's, and the bound of each."""
     if not bottom:
         return None, {}
     nets = (cell.nets.get(name) for cell in (top, bottom))
     bounds = {f"a request {word}:": net and net.bound for word, net in zip(words, nets, strict=True)}
-    return statistics.ratio(top.samples[name], bottom.samples[name], (stage, stage)), bounds
+    side, _, net = name.partition("_")
+    over, under = (comparer.values_of(each.cell) for each in (top, bottom))
+    found = comparer.difference(over, under, SIDES if side == "both" else [side], net=bool(net))
+    return found.ratio if found else None, bounds
 
 
 def _per_mwh(joules: statistics.Estimate) -> statistics.Estimate | None:

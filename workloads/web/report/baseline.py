@@ -6,7 +6,7 @@ from ....dashboards.report.lines import COLOURS, DASHES, WIDTH_INCHES, add_legen
 from ....dashboards.report.section import Plot, Section
 from ....dashboards.report.study import Study
 from ....dashboards.report.tables import power_table
-from ....testbed.results.formatting import Row, plus_minus
+from ....testbed.results.formatting import Row, listed, plus_minus
 from ..analysis.baseline import Baseline
 from .conclusions import RULES, tally, verdict_table
 
@@ -21,12 +21,14 @@ def section(study: Study) -> Section | None:
         for cell in study.cells
         if cell[f"{channel}_watts"] is not None
     ]
-    findings = [f"The {channel} draws {', '.join(powers)} ({study.energy_label})."] if powers else []
+    findings = (
+        [f"In total, the {channel} draws {listed(powers, len(powers))} ({study.energy_label})."] if powers else []
+    )
     band = "Bands are 95% intervals of the mean over repeats." if study.repeated else study.whiskers
     plot = Plot("paper-figure-07", f"Figure 7. Power during each cell's first run. {band}", _figure(study, baseline))
     return Section(
         "The paper: idle and loaded power",
-        [RULES, "Power's swing is the standard deviation of its one-second means."],
+        [RULES, "How much the power swings is measured as the standard deviation of its one-second means."],
         [*findings, tally(study, baseline.verdicts, " on power")],
         [plot],
         [power_table(study), verdict_table(study, "paper-baseline-conclusions", baseline.verdicts)],

@@ -12,10 +12,12 @@ from ..analysis.verdicts import Judgement, Verdict
 from .shared import PAPER
 
 RULES = (
-    "Each conclusion is read as a range for the ratio between two cells; where the paper says “about”, 10% either way. "
-    "It is supported if the 95% interval of every measured pair lies inside that range, and contradicted if any lies "
-    "outside after allowing for their number. The paper does not say whether its energy includes idle, so both total "
-    "energy and energy above idle are judged. Where they differ, or there is one repeat, it is undecided."
+    "This sets each conclusion of the paper against these measurements. A conclusion is read as a range for the ratio "
+    "between two cells; where the paper says “about”, the range is 10% either way. It is supported if the 95% interval "
+    "of every measured pair lies inside that range. It is contradicted if any interval lies outside, after allowing "
+    "for the number of pairs. The paper does not say whether its energy includes idle power, so both total energy and "
+    "energy above idle are judged. If the two disagree, or there is only one repeat, the conclusion is undecided. "
+    "These verdicts test ranges that were published in advance, and do not say whether a difference is sure."
 )
 
 
@@ -26,13 +28,13 @@ def section(study: Study) -> Section | None:
     ours = study.provenance.get("server node", {}).get("openssl", "another version")
     paragraphs = [
         RULES,
-        f"{PAPER} measured Orange Pi PCs with OpenSSL 1.0.1; this bench has OpenSSL {ours}. A contradiction says that "
-        "a conclusion does not hold here, and not that it was wrong there.",
+        f"{PAPER} measured Orange Pi PCs with OpenSSL 1.0.1; this bench has OpenSSL {ours}. A contradiction means that "
+        "a conclusion does not hold on this bench. It may still have been right on theirs.",
     ]
     if study.simulated:
-        paragraphs.append("This energy is simulated, so it is set against the paper's only as ratios.")
+        paragraphs.append("This energy is simulated, so only its ratios are compared with the paper's.")
     if study.shared_cores:
-        paragraphs.append("Throughput, times and total energy also follow whatever else this machine was doing.")
+        paragraphs.append("Throughput, times and total energy also depend on whatever else this machine was doing.")
     if limited := sum(row["limited_by"] in MARKS for row in reproduction.cells):
         paragraphs.append(
             f"The client or the link limited {limited} of these {len(reproduction.cells)} cells, which bears on every "

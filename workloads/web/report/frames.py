@@ -35,7 +35,10 @@ def section(study: Study) -> Section | None:
     if secure := [row for row in rows if row["security"] != "http" and not row["gzip"]]:
         figure = _figure(study, steps_figure, secure, ["payload", "server", "security"])
         figures.append(Plot("paper-figure-23", f"Figure 23. Time until each step, without gzip.{whiskers}", figure))
-    about = "Times and sizes are from captures, and so are real on any bench. Each run gives the median of its probe."
+    about = (
+        "These times and sizes come from captured traffic, so they are real even where the energy is simulated. "
+        "Before each run, a few single requests are captured, and their median is that run's value."
+    )
     return Section("The paper: frames", [about], figures=figures, tables=[_table(study, rows)])
 
 

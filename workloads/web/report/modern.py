@@ -6,7 +6,9 @@ from ....dashboards.report.bars import bar_figure
 from ....dashboards.report.lines import Panel, line_figure
 from ....dashboards.report.section import Plot, Section, Table
 from ....dashboards.report.study import Study
-from ....testbed.results.formatting import Number, Row, energy, extent, joule_unit, measured, multiplied
+from ....dashboards.report.tables import mean_count
+from ....dashboards.report.words import at_most
+from ....testbed.results.formatting import Number, Row, energy, extent, joule_unit, listed, measured, multiplied
 
 _DAY_SECONDS = 86_400
 _MAX_BARS, _MAX_GROUPS, _MAX_FINDINGS = 36, 4, 4
@@ -25,10 +27,13 @@ def per_day(study: Study) -> Section | None:
         f"{' J' if net.limit is None else ''} ({study.energy_label})."
         for name, (total, net, *_) in zip(names, days, strict=True)
     ]
-    about = "A gateway is mostly idle. This is each paced run's mean power, kept up for a day. Rates are per second."
+    about = (
+        "A gateway is idle for most of its life. This table takes each run that sent requests at a fixed rate (per "
+        "second), and keeps its mean power up for a whole day."
+    )
     rows = [[name, *amounts] for name, amounts in zip(names, days, strict=True)]
     table = Table("joules-per-day", f"Joules per day ({study.energy_label}).", ["cell", *headings], rows)
-    return Section("Joules per day", [about], findings if len(cells) <= _MAX_FINDINGS else (), tables=[table])
+    return Section("Joules per day", [about], at_most(findings, _MAX_FINDINGS), tables=[table])
 
 
 def sessions(study: Study) -> Section | None:
@@ -42,15 +47,16 @@ def sessions(study: Study) -> Section | None:
     ]
     rows = [
         [name, channel, *(measured(found[kind], column, scale) if kind in found else "" for kind in kinds)]
-        + [str(found[kind]["wire_bytes"]) if kind in found else "" for kind in kinds]
+        + [mean_count(study, found[kind], "wire_bytes") if kind in found else "" for kind in kinds]
         for name, found in groups
         if len(found) > 1
         for channel, column in _columns(study).items()
     ]
     about = (
-        "A full session has a new connection and handshake for each request. A resumed one has a new connection, but "
-        "a ticket stands in for the certificates; TLS 1.3 still exchanges a key, and 1.2 does not. A kept connection "
-        "shares one full handshake among a client's requests."
+        "The handshake that opens a secure connection is costly, and there are two ways to save on it. A full session "
+        "makes a new connection and a whole handshake for each request. A resumed session makes a new connection, but "
+        "shows a ticket in place of the certificates; TLS 1.3 still exchanges a key, and TLS 1.2 does not. A "
+        "connection that is kept alive shares one handshake among all of a client's requests."
     )
     headings = ["cell", "channel", *(f"{kind} {unit}" for kind in kinds), *(f"{kind} bytes" for kind in kinds)]
     table = Table("sessions", f"{_label(study, unit)}, and bytes on the wire.", headings, rows, label_columns=2)
@@ -79,17 +85,17 @@ def strengths(study: Study) -> Section | None:
         figures.append(Plot(f"strengths{f'-{number}' if number > 1 else ''}", caption, figure))
     channel, column = next(iter(_columns(study).items()))
     findings = [
-        f"At {bits} bits{f' ({name})' if name else ''}, a request costs the {channel} "
-        + ", ".join(f"{energy(cell, column)} with {cell['security']}" for cell in tied)
-        + f" [above idle; {study.energy_label}]."
-        for (name, bits), tied in list(ties.items())[:_MAX_FINDINGS]
+        f"With keys of {bits} bits' strength{f' ({name})' if name else ''}, a request costs {study.subject(channel)} "
+        + listed([f"{energy(cell, column)} with {cell['security']}" for cell in tied], len(tied))
+        + "."
+        for (name, bits), tied in ties.items()
     ]
     about = (
-        "Keys are compared fairly only where they are equally hard to break. The strength is that of the "
-        "certificate's key, as NIST rates it; the key exchange and the cipher have their own."
+        "It is only fair to compare keys that are equally hard to break. The strength here is that of the "
+        "certificate's key, in bits, as NIST rates it. The key exchange and the cipher have strengths of their own."
     )
     table = _cost_table(study, "strengths", cells, {"bits": "strength_bits", "bytes": "wire_bytes"})
-    return Section("At equal strength", [about], findings, figures, [table])
+    return Section("At equal strength", [about], at_most(findings, _MAX_FINDINGS), figures, [table])
 
 
 def post_quantum(study: Study) -> Section | None:
@@ -100,9 +106,10 @@ def post_quantum(study: Study) -> Section | None:
         "X25519MLKEM768 protects today's traffic from a later quantum computer, and ML-DSA protects the server's "
         "identity from one. Both send far more than what they replace, which matters most on a slow or costly link."
     )
+    cells = [{**cell, "wire_bytes": round(mean_count(study, cell, "wire_bytes").value or 0)} for cell in cells]
     smallest, largest = (end(cells, key=lambda cell: cell["wire_bytes"]) for end in (min, max))
     ends = [f"{cell['wire_bytes']} bytes ({study.format_cell(cell, study.varied)})" for cell in (smallest, largest)]
-    findings = [f"One request puts from {ends[0]} to {ends[1]} on the wire."] if smallest is not largest else []
+    findings = [f"The traffic of one request ranges from {ends[0]} to {ends[1]}."] if smallest is not largest else []
     exact = [{**cell, "wire_bytes_high": None, "limited_by": None} for cell in cells[:_MAX_BARS]]
     figure = bar_figure(study, exact, {"": "wire_bytes"}, "bytes on the wire per request", 1)
     plot = Plot("post-quantum", "Bytes on the wire for one request, both directions together.", figure)
@@ -134,7 +141,7 @@ def _cost_table(study: Study, name: str, cells: Sequence[Row], counts: Mapping[s
     rows = [
         [
             study.format_cell(cell, study.varied or ["security"]),
-            *(str(cell[column]) for column in counts.values()),
+            *(mean_count(study, cell, column) for column in counts.values()),
             *(measured(cell, column, scale) for column in _columns(study).values()),
         ]
         for cell in cells

@@ -1,0 +1,122 @@
+"""Where the answer would be another: by one meter alone, with idle power counted, or in other circumstances."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import fmean
+
+from ...testbed.results.comparer import Place, Ranking
+from ...testbed.results.formatting import counted, listed, with_unit
+from . import words
+from .study import Study
+
+_MOST_WINNERS = 3
+_SAME_RADIO = 0.05
+
+
+def sentences(study: Study) -> Iterator[str]:
+    first, *others = study.standings.rankings
+    if first.ranked:
+        yield from _by_meter(study, first.ranked[0])
+        yield from _radio(study, first)
+    if others and study.choices:
+        yield from _by_circumstances(study, first, others)
+    elif others:
+        yield from _costs(study, others)
+
+
+def _by_meter(study: Study, best: Place) -> Iterator[str]:
+    agreeing: dict[str, bool] = {}  # whether it is first there, and not only tied
+    shares = []
+    for ranking in study.standings.by_channel:
+        who, own = words.subjects(study, ranking.channels), ranking.place_of(best.entry.configuration)
+        if len(ranking.contest.candidates) == 1:
+            shares += (f"{words.cost(each)} for {who}" for each in (*ranking.ranked, *ranking.undetected))
+        elif own and own.saving and own.saving.grade != "unclear":
+            yield _beaten(study, f"For {who} alone,", ranking, own)
+        elif own and ranking.ranked[1:] and not ranking.undetected:
+            agreeing[who] = own is ranking.ranked[0]
+    if shares:
+        yield f"Meter by meter, it is {listed(shares, len(shares))}."
+    if agreeing:
+        tied = "" if all(agreeing.values()) else ", or tied for cheapest,"
+        yield f"It is also the cheapest{tied} for {listed([f'{who} alone' for who in agreeing], 6)}."
+    total = study.standings.by_total
+    if total and (own := total.place_of(best.entry.configuration)) and _surely_beaten(own):
+        yield _beaten(study, "If the idle power during the work is counted too, which favours speed,", total, own)
+
+
+def _by_circumstances(study: Study, first: Ranking, others: list[Ranking]) -> Iterator[str]:
+    best = first.ranked[0].entry.configuration if first.ranked else None
+    holding, unranked = 0, 0
+    beaten, doubted, absent = defaultdict(list), defaultdict(list), defaultdict(list)
+    for ranking in others:
+        own = ranking.place_of(best) if best else None
+        if not ranking.ranked or any(each.entry.configuration == best for each in ranking.undetected):
+            unranked += 1
+        elif own and (not own.saving or own.saving.grade == "unclear"):
+            holding += 1
+        else:
+            kind = absent if not own else beaten if _surely_beaten(own) else doubted
+            kind[ranking.ranked[0].entry.configuration].append(ranking)
+    if beaten:
+        yield f"The answer depends on the circumstances. {_winners(study, list(beaten.values()), 'is surely cheaper')}"
+    if doubted:
+        lead = "The answer may depend on the circumstances. " * (not beaten)
+        yield lead + _winners(study, list(doubted.values()), "used less, though that is not sure")
+    if absent:
+        lead = "It was not ranked in every circumstance. " * bool(best)
+        yield lead + _winners(study, list(absent.values()), "measured cheapest")
+    if holding:
+        share = f"{holding} of the {len(others)}" if holding < len(others) else f"all {holding}"
+        where = f"in {share} other circumstances that were measured"
+        where = f"with {words.circumstances(study, others[0].contest)}" if len(others) == 1 else where
+        yield f"The choice named at the top is also the cheapest, or tied for cheapest, {where}."
+    if unranked:
+        yield f"In {counted(unranked, 'other circumstance')}, too little energy was detected to tell."
+
+
+def _winners(study: Study, groups: list[list[Ranking]], verb: str) -> str:
+    parts = []
+    for ranking, *more in groups[:_MOST_WINNERS]:
+        winner = ranking.ranked[0].entry
+        also = f" (and in {counted(len(more), 'more circumstance')})" * bool(more)
+        weak = ", but is not secure" * bool(winner.weakness)
+        parts.append(
+            f"With {words.circumstances(study, ranking.contest)}{also}, {words.named(study, winner)} {verb}{weak}."
+        )
+    if rest := groups[_MOST_WINNERS:]:
+        parts.append(f"The ranking below has {counted(sum(map(len, rest)), 'more such circumstance')}.")
+    return " ".join(parts)
+
+
+def _costs(study: Study, others: list[Ranking]) -> Iterator[str]:
+    known = sorted((each for each in others if each.ranked), key=lambda each: each.ranked[0].estimate.value)
+    for ranking in {id(each): each for each in (*known[:1], *known[-1:])}.values():
+        who = words.subjects(study, ranking.channels)
+        yield f"With {words.circumstances(study, ranking.contest)}, it costs {who} {words.cost(ranking.ranked[0])}."
+    if len(others) > len(known[:2]):
+        yield f"The ranking below has all {len(others) + 1} circumstances that were measured."
+
+
+def _radio(study: Study, ranking: Ranking) -> Iterator[str]:
+    column, cells = study.description.own_name("radio_joules"), (each.entry.cell for each in ranking.ranked)
+    means = [fmean(values) for cell in cells if (values := study.repeats(cell, column))]
+    if len(means) == len(ranking.ranked) and any(means):
+        least, own = ranking.ranked[means.index(min(means))], with_unit(means[:1], "J")[0]
+        text = f"The radio is not counted in this. By a model, it would add {own} to each {study.operation}"
+        if means[0] > (1 + _SAME_RADIO) * min(means):
+            text += f", against {with_unit([min(means)], 'J')[0]} with {words.named(study, least.entry)}"
+        yield f"{text}."
+
+
+def _surely_beaten(place: Place) -> bool:
+    return bool(place.saving and place.saving.sure)
+
+
+def _beaten(study: Study, lead: str, ranking: Ranking, own: Place) -> str:
+    assert own.saving
+    winner, found = words.named(study, ranking.ranked[0].entry), own.saving
+    saving = words.amount(found, "energy") + words.bracketed(found)
+    if not found.sure:
+        return f"{lead} the answer may be different: {winner} used {saving}, but that is not sure."
+    return f"{lead} the answer is different: {winner} surely uses {saving}."
