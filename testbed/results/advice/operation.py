@@ -109,7 +109,8 @@ class Operations:
         for index, run in enumerate(runs):
             weights: Counter[str] = Counter()
             for weight, cell in terms:
-                partner = next((each for each in cell if each.repeat == run.repeat), cell[index % len(cell)])
+                in_round = (each for each in cell if each.repeat == run.repeat)
+                partner = run if cell is runs else next(in_round, cell[index % len(cell)])
                 weights[partner.id] += weight / self._advisor.sent_per_operation(partner.results)  # pyright: ignore[reportArgumentType]
             found.append(
                 {name: weighted_sum((w, known[it, name]) for it, w in weights.items()) for name in self._channels}
