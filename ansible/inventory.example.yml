@@ -7,7 +7,8 @@
 #
 # This is the largest kind. One board and your PC are enough: see docs/benches.md.
 # `ssh USER@ADDRESS` must already work with a key, to root or to a user with sudo.
-# A commented line shows the default, unless it says otherwise. See docs/build-guide.md and docs/provisioning.md.
+# A commented line shows the default, unless it says otherwise.
+# See docs/guides/paper-bench.md and docs/provisioning.md.
 all:
   vars:
     ansible_user: bench
