@@ -1,6 +1,7 @@
 """`gatewatt run`."""
 
 import errno
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -74,6 +75,7 @@ def run(
                 budget_seconds=budget_seconds,
             )
         report(out, format)
+        say(f"To open the live page again: {shlex.join(['gatewatt', 'live', str(out)])}")
     except KeyboardInterrupt:
         say("Stopped. Every finished run is kept; run the same command again to go on.")
         watchers.notify("stopped", "stopped before its end")

@@ -1,92 +1,138 @@
-"""The runs that have ended, as the live page shows them: stretches of time, and results so far."""
+"""The runs that have ended, as the live page shows them: a list, and results so far."""
 
+import os
+import secrets
 import threading
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from ...dashboards.live.server import BadRequest, Query
 from ...power.errors import BadInput
-from ..results.folder import RUN, slot
+from ..results.folder import RUN, counted
 from ..results.formatting import withheld
 from ..results.record import Run
-from .source import Source, captures_of
+from .run_entry import Entry, EntryReader, damaged
+from .source import Source
 
-_PAUSE_FACTOR = 20  # summarising takes at most a twentieth of the time
+_PAUSE_FACTOR = 20  # summarising takes at most a twentieth of a campaign's time
 _MAX_PAUSE_SECONDS = 30
+_CHECKED_AT_ONCE = 100
 
 
 class FinishedRuns:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, has_samples: Callable[[Path], bool] = lambda folder: True) -> None:
         assert source.campaign
         self._source, self._manifest = source, source.campaign.manifest
+        self._reader = EntryReader(source, has_samples)
         self._lock, self._summary_lock = threading.Lock(), threading.Lock()
-        self._read: set[Path] = set()
-        self._regions: list[Mapping[str, object]] = []  # only ever added to
-        self._counted: dict[tuple[object, ...], Run] = {}
-        self._results: dict[str, object] = {"runs": -1}
+        self._entries: dict[Path, Entry] = {}
+        self._stamps: dict[Path, object] = {}
+        self._to_check: list[Path] = []
+        self._regions: list[Entry] = []  # the entries that have a record
+        self.edition = secrets.token_hex(4)  # while it stays the same, regions are only added at the end
+        self._runs: dict[Path, Run] = {}  # read whole only for the results
+        self._results: dict[str, object] = {}
         self._next_summary_at = 0.0
 
-    def count(self, folders: list[Path]) -> int:
-        """Reads those that have ended since the last call."""
+    def count(self, folders: list[Path], recording: bool = False) -> int:
+        """Reads those that have ended since the last call, and looks at a few of the others for changes."""
         with self._lock:
+            self._check_some()
             for folder in folders:
-                if folder not in self._read and (folder / RUN).exists():
-                    self._read.add(folder)
-                    with suppress(BadInput):  # a damaged run has no shading; `verify` names it
-                        self._add(folder)
+                if folder not in self._entries and not (recording and folder is folders[-1] and not _stamp(folder)):
+                    self._stamps[folder] = _stamp(folder)
+                    self._entries[folder] = entry = self._reader.read(folder)
+                    if "start" in entry:
+                        self._regions.append(entry)
+                    else:
+                        self.edition = secrets.token_hex(4)
             return len(self._regions)
 
-    def regions(self, query: Query) -> list[Mapping[str, object]]:
+    def regions(self, query: Query) -> list[Entry]:
         """All but the first `skip`, which the page has."""
         skip = query.get("skip", "0")
         if not (skip.isdecimal() and len(skip) < 10):
             raise BadRequest("skip is a number of runs.")
         return self._regions[int(skip) :]
 
+    def unreadable(self, _: Query) -> list[Entry]:
+        with self._lock:
+            return [entry for entry in self._entries.values() if "start" not in entry]
+
     def results(self, _: Query) -> dict[str, object]:
         with self._summary_lock:
-            if self._results["runs"] != len(self._regions) and time.monotonic() >= self._next_summary_at:
+            current = (self._results.get("runs"), self._results.get("edition")) == (len(self._regions), self.edition)
+            if not current and (time.monotonic() >= self._next_summary_at or not self._is_measuring()):
                 with self._lock:
-                    count, runs = len(self._regions), sorted(self._counted.values(), key=lambda run: run.id)
-                self._results = {"runs": count, **self._summarise(runs)}
+                    version = {"runs": len(self._regions), "edition": self.edition}
+                    folders = [folder for folder, entry in self._entries.items() if "start" in entry]
+                runs = sorted(filter(None, map(self._whole, folders)), key=lambda run: run.id)
+                self._results = version | self._summarise(counted(runs))
             return self._results
 
-    def _add(self, folder: Path) -> None:
-        if run := self._source.run(folder):
-            region = self._source.region(run)
-            self._regions.append(
-                {"run": run.id, "label": region.label, "status": run.status, "reason": run.reason}
-                | {"start": region.start_ns / 1e6, "end": region.end_ns / 1e6, "captures": list(captures_of(folder))}
-            )
-            if run.kind == "measured":
-                self._counted[slot(run.cell, run.repeat)] = run
+    def _is_measuring(self) -> bool:
+        progress = self._source.campaign and self._source.campaign.progress()
+        return bool(progress and progress.state == "running")
+
+    def _check_some(self) -> None:
+        self._to_check = self._to_check or list(self._entries)
+        for folder in self._to_check[-_CHECKED_AT_ONCE:]:
+            if (stamp := _stamp(folder)) != self._stamps[folder]:
+                self._stamps[folder] = stamp
+                self._replace(folder, self._reader.read(folder))
+        del self._to_check[-_CHECKED_AT_ONCE:]
+
+    def _replace(self, folder: Path, entry: Entry) -> None:
+        self._entries[folder] = entry
+        self._runs.pop(folder, None)
+        self._regions = [each for each in self._entries.values() if "start" in each]
+        self.edition = secrets.token_hex(4)
+
+    def _whole(self, folder: Path) -> Run | None:
+        try:
+            if run := self._runs.get(folder) or self._source.run(folder):
+                self._runs[folder] = run
+        except BadInput:  # in a field that the list does not read
+            with self._lock:
+                return self._replace(folder, damaged(folder))
+        return run
 
     def _summarise(self, runs: list[Run]) -> dict[str, object]:
         from ..results.bounds import with_bounds
         from ..results.cells import summarise  # it needs SciPy, which a campaign that nobody watches does without
 
-        manifest = self._manifest
+        manifest, source = self._manifest, self._source
         started = time.thread_time()
-        emulated = {self._source.label(run.cell) for run in runs if run.modelled}
+        emulated = {source.label(run.cell) for run in runs if run.modelled}
         cells = [
             {
-                "label": self._source.label(row),
+                "label": source.label(row),
+                "name": source.name(row),
                 "runs": row["runs"],
                 "failed": row["failed"],
                 "per_second": row["operations_per_second"],
-                "emulated": self._source.label(row) in emulated,
+                "emulated": source.label(row) in emulated,
                 "energy": {name: _estimate(row, f"{name}_net_joules_per_operation") for name in manifest.meters},
+                "power": {name: _estimate(row, f"{name}_watts") for name in manifest.meters},
             }
             for row in (with_bounds(manifest, cell) for cell in summarise(manifest, runs))
         ]
         self._next_summary_at = time.monotonic() + min(
             _PAUSE_FACTOR * (time.thread_time() - started), _MAX_PAUSE_SECONDS
         )
-        operation = manifest.description.operation
-        return {"cells": cells, "channels": list(manifest.meters), "operation": operation}
+        described = {"operation": manifest.description.operation, "has_load": manifest.description.has_load}
+        return {"cells": cells, "channels": list(manifest.meters), **described}
+
+
+def _stamp(folder: Path) -> object:
+    """Changes when the record does, or a file is added or removed. None if there is no record."""
+    try:
+        record = os.stat(f"{folder}/{RUN}")
+        return record.st_ctime_ns, record.st_size, os.stat(folder).st_mtime_ns
+    except OSError:
+        return None
 
 
 def _estimate(row: Mapping[str, Any], column: str) -> dict[str, object] | None:

@@ -1,6 +1,7 @@
 """The low-priority process that serves the live page and feeds InfluxDB, so that neither can delay a run.
 
 Its input is an Assignment, then a line to finish. Its output is warnings. It exits 0 if InfluxDB has everything.
+Before it finishes, it lets each open page fetch the last results.
 """
 
 import os
@@ -9,6 +10,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,11 +38,15 @@ def main() -> int:
     if influx:
         influx.start()
     asked_to_finish = sys.stdin.buffer.readline()
+    page.is_closing = bool(asked_to_finish)
+    deadline = time.monotonic() + CATCH_UP_SECONDS
     complete = not influx or (asked_to_finish and influx.finish(CATCH_UP_SECONDS))
     if influx:
         influx.abandon()
     if isinstance(target, PrivateServer):
         target.stop()
+    if asked_to_finish:
+        page.viewers.wait_until_left(deadline)
     return 0 if complete else 1
 
 

@@ -94,13 +94,12 @@ def host_names(listen: str) -> tuple[str, ...]:
 
 
 def _catch_up(follower: Follower, folder: Path, destination: Destination) -> None:
-    if not (destination.private or destination.database):
-        return
+    """Waits for InfluxDB, and for the pages that are open, to get the campaign's end."""
     assert follower.process.stdin
     with suppress(BrokenPipeError, subprocess.TimeoutExpired):
         os.write(follower.process.stdin.fileno(), b"finish\n")
         follower.process.wait(CATCH_UP_SECONDS + 5)
-    if follower.process.poll() != 0:
+    if (destination.private or destination.database) and follower.process.poll() != 0:
         command = shlex.join(["gatewatt", "sync", str(folder), *destination.arguments])
         warn(f"InfluxDB does not have the whole campaign. The results are safe; to fill it, run: {command}")
 

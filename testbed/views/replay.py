@@ -14,6 +14,7 @@ from .source import Source, capture_to_unix_ns, captures_of
 
 MAX_CONNECTIONS = 2000
 MAX_FRAMES = 2000
+_USUAL_ALERTS = ("encrypted", "close_notify")  # with which a healthy connection ends
 
 
 class Replay:
@@ -30,6 +31,8 @@ class Replay:
 
     def ladder(self, query: Query) -> dict[str, object]:
         path = self._path(query)
+        if not path.is_file():
+            raise BadRequest(f"The capture {path} is no longer there. It was moved or deleted.")
         run = self._source.run(path.parent) if self._source and "run" in query else None
         connections, warnings = _connections(path, path.stat().st_mtime_ns)
         chosen = query.get("connection", "0")
@@ -75,5 +78,6 @@ def _connections(path: Path, _changed_ns: int) -> tuple[list[tuple[int, str]], t
 
 
 def _name(connection: Connection) -> str:
-    parts = (connection.server, connection.protocol, connection.cipher_suite, counted(connection.frames, "frame"))
-    return " · ".join(filter(None, parts))
+    alerts = [f"alert: {each.replace('_', ' ')}" for each in connection.alerts if each not in _USUAL_ALERTS]
+    parts = (connection.server, connection.protocol, connection.cipher_suite, *alerts)
+    return " · ".join(filter(None, (*parts, counted(connection.frames, "frame"))))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from ...dashboards.influx.lines import as_text
@@ -57,13 +58,25 @@ class Source:
 
         This is the `cell` tag: were it to change, syncing an old folder again would double its points.
         """
-        levels = self.campaign.manifest.campaign.levels if self.campaign else {}
         words = (
             value if isinstance(value, str) and value[:1].isalpha() else f"{name}={as_text(value)}"
-            for name, values in levels.items()
-            if len(values) > 1 and (value := cell.get(name)) is not None
+            for name, value in self.varied(cell).items()
         )
         return " · ".join(words) or self.origin.campaign
+
+    def name(self, cell: Mapping[str, Value | None]) -> str:
+        """As the label, but in the report's words and units, for people."""
+        assert self.campaign
+        words = (self.campaign.manifest.description.format_cell(cell, [name]) for name in self.varied(cell))
+        return " · ".join(words) or self.origin.campaign
+
+    def varied(self, cell: Mapping[str, Value | None]) -> dict[str, Value]:
+        return {name: value for name in self._varied_factors if (value := cell.get(name)) is not None}
+
+    @cached_property
+    def _varied_factors(self) -> list[str]:
+        levels = self.campaign.manifest.campaign.levels if self.campaign else {}
+        return [name for name, values in levels.items() if len(values) > 1]
 
     def region(self, run: Run, last_ns: int | None = None) -> Region:
         """The energy window; or, for a run that failed before it had one, from its start to its last sample."""

@@ -7,17 +7,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ...power.errors import BadInput
 from ...power.thinning import LONGEST_GROUP, thin, thin_header
-from ...power.trace import Channel, decode
+from ...power.trace import Channel, Trace, decode
 from ...power.traceformat import MAX_HEADER_BYTES, RECORD_BYTES, Header
 from ..results.folder import TRACE
 
 LAG_NS = 250_000_000  # more than a fast channel's records ever trail another's in a file
 _NEVER_NS = 1 << 62
+_ARRAYS = ("time_ns", "watts", "volts", "amps", "flags")
 _decode_header = lru_cache(maxsize=16)(Header.decode)
 
 
@@ -43,16 +45,13 @@ class TraceFile:
     def read_checked(self, first: int, stop: int) -> tuple[dict[str, Channel], bool]:
         """Thinned to a thousand samples a second. Also says whether all these records were there, and sound."""
         early = min(first, LONGEST_GROUP) * any(channel.by_millisecond for channel in self.header.channels)
-        size = (stop - first + early) * RECORD_BYTES
-        try:
-            with open(self.path, "rb", buffering=0) as file:
-                data = os.pread(file.fileno(), size, self.offset + (first - early) * RECORD_BYTES)
-        except FileNotFoundError:
-            data = b""
-        trace = decode(thin_header(self.header), thin(self.header, data, early))
-        for channel in trace.channels.values():
-            np.add(channel.time_ns, self.header.epoch_offset_ns, out=channel.time_ns)
-        return trace.channels, len(data) == size and not trace.warnings
+        data, whole = self._bytes(first - early, stop)
+        return self._on_unix_time(decode(thin_header(self.header), thin(self.header, data, early)), whole)
+
+    def read_raw(self, first: int, stop: int) -> tuple[dict[str, Channel], bool]:
+        """As `read_checked`, but with every sample."""
+        data, whole = self._bytes(first, stop)
+        return self._on_unix_time(decode(self.header, data), whole)
 
     def rows(self, start_ns: int, end_ns: int) -> range:
         """The records of this time, with each channel's neighbours on both sides unless a gap lies there."""
@@ -65,6 +64,20 @@ class TraceFile:
                 return range(*(_search(file.fileno(), self.offset, self.count, edge) for edge in edges))
         except FileNotFoundError:
             return range(0)
+
+    def _bytes(self, first: int, stop: int) -> tuple[bytes, bool]:
+        size = (stop - first) * RECORD_BYTES
+        try:
+            with open(self.path, "rb", buffering=0) as file:
+                data = os.pread(file.fileno(), size, self.offset + first * RECORD_BYTES)
+        except FileNotFoundError:
+            data = b""
+        return data, len(data) == size
+
+    def _on_unix_time(self, trace: Trace, whole: bool) -> tuple[dict[str, Channel], bool]:
+        for channel in trace.channels.values():
+            np.add(channel.time_ns, self.header.epoch_offset_ns, out=channel.time_ns)
+        return trace.channels, whole and not trace.warnings
 
 
 class TraceArchive:
@@ -79,6 +92,10 @@ class TraceArchive:
         traces = self._traces.values()
         return (min(trace.first_ns for trace in traces), max(trace.last_ns for trace in traces)) if traces else None
 
+    def slowest_period_ns(self) -> int:
+        latest = next(reversed(self._traces.values()), None)
+        return max(channel.period_ns for channel in latest.header.channels) if latest else 0
+
     @property
     def growing_folders(self) -> list[Path]:
         """Only the newest trace grows, but the ones before it may be getting their last records."""
@@ -89,7 +106,7 @@ class TraceArchive:
             self.rescan(folder)
 
     def rescan(self, folder: Path) -> TraceFile | None:
-        if trace := _scan(folder / TRACE, self._shift_ns(folder.name)):
+        if trace := _scan(f"{folder}/{TRACE}", self._shift_ns(folder.name)):
             self._traces[folder] = trace
         return trace
 
@@ -124,10 +141,10 @@ class TraceArchive:
         return [folder for folder in self.folders if folder.name not in known]
 
 
-def _scan(path: Path, moved_ns: int) -> TraceFile | None:
+def _scan(path: str, moved_ns: int) -> TraceFile | None:
     """None until there is a record to read."""
     try:
-        with path.open("rb") as file:
+        with open(path, "rb", buffering=4096) as file:
             line = file.readline(MAX_HEADER_BYTES)
             header, descriptor = _decode_header(line), file.fileno()
             count = (os.fstat(descriptor).st_size - len(line)) // RECORD_BYTES
@@ -136,11 +153,11 @@ def _scan(path: Path, moved_ns: int) -> TraceFile | None:
             if not count:
                 return None
             first_ns, last_ns = (_time_ns(descriptor, len(line), row) for row in (0, count - 1))
-    except (FileNotFoundError, BadInput):
+    except (OSError, BadInput):
         return None
     shift_ns = header.epoch_offset_ns + moved_ns
     header = replace(header, epoch_offset_ns=shift_ns) if moved_ns else header
-    return TraceFile(str(path), header, len(line), count, first_ns + shift_ns, last_ns + shift_ns)
+    return TraceFile(path, header, len(line), count, first_ns + shift_ns, last_ns + shift_ns)
 
 
 def _search(descriptor: int, offset: int, count: int, time_ns: int) -> int:
@@ -153,10 +170,16 @@ def _time_ns(descriptor: int, offset: int, row: int) -> int:
     return min(time_ns, _NEVER_NS) or _NEVER_NS
 
 
+def part(channel: Channel, rows: Any) -> Channel:
+    return replace(channel, **{name: getattr(channel, name)[rows] for name in _ARRAYS})
+
+
+def concatenated(pieces: list[Channel]) -> Channel:
+    return replace(pieces[-1], **{name: np.concatenate([getattr(each, name) for each in pieces]) for name in _ARRAYS})
+
+
 def _join(pieces: list[Channel]) -> Channel:
     if len(pieces) == 1:
         return pieces[0]
-    _, order = np.unique(np.concatenate([piece.time_ns for piece in pieces]), return_index=True)
-    arrays = ("time_ns", "watts", "volts", "amps", "flags")
-    joined = {name: np.concatenate([getattr(piece, name) for piece in pieces])[order] for name in arrays}
-    return replace(pieces[-1], **joined)
+    joined = concatenated(pieces)
+    return part(joined, np.unique(joined.time_ns, return_index=True)[1])

@@ -10,7 +10,18 @@ export const plotWidth = (node) => Math.max(node.clientWidth - MARGIN.l - MARGIN
 /** The server thins to steps of 2^n ns. This n gives a point for every pixel or two. */
 export const stepFor = (span, node) => Math.max(0, Math.ceil(Math.log2((span * 1e6) / plotWidth(node))));
 
-export function draw(node, channels, xaxis, { origin = 0, shapes = [] } = {}) {
+let plotly;
+
+/** It takes a second to start, so the page asks for it only once the list of runs is on the screen. */
+const loadPlotly = () =>
+  (plotly ??= new Promise((resolve, reject) => {
+    const script = Object.assign(document.createElement("script"), { src: "plotly.js", onload: resolve });
+    script.onerror = () => ((plotly = null), reject(new Error("Failed to fetch plotly.js")));
+    document.head.append(script);
+  }));
+
+export async function draw(node, channels, xaxis, { origin = 0, shapes = [] } = {}) {
+  await loadPlotly();
   const style = getComputedStyle(node);
   const css = (name) => style.getPropertyValue(name).trim();
   const axis = { gridcolor: css("--grid"), zeroline: false, showline: false, ticklabelstandoff: 6 };
@@ -33,7 +44,6 @@ export function draw(node, channels, xaxis, { origin = 0, shapes = [] } = {}) {
     plot_bgcolor: "transparent",
     font: { color: css("--quiet"), family: style.fontFamily, size: Math.min(16, 0.85 * parseFloat(style.fontSize)) },
     showlegend: false,
-    hovermode: "x",
     xaxis: { ...axis, ...xaxis, type: "linear", anchor: "free", position: 0 },
     yaxis: { visible: false },
     shapes: shapes.map((shape) => ({ ...shape, line: { color: css(shape.colour), width: 1 }, layer: "below" })),
@@ -48,11 +58,10 @@ export function draw(node, channels, xaxis, { origin = 0, shapes = [] } = {}) {
       title: { text: `${plain(name)}, W`, font: { color: colour }, standoff: 8 },
       range: sharing.includes(name) ? common : own[name],
       exponentformat: "SI",
-      fixedrange: true,
     };
     return lines(channels[name], origin, colour).map((trace) => ({ ...trace, yaxis: `y${suffix}` }));
   });
-  return Plotly.react(node, traces, layout, { displayModeBar: false, doubleClick: false, showTips: false });
+  return Plotly.react(node, traces, layout, { staticPlot: true });
 }
 
 /** A scale that is rounded, so that it holds still, and never magnifies an idle board's noise. */
@@ -87,9 +96,9 @@ function lines(points, origin, colour) {
   }
   const line = (width, color) => ({ mode: "lines", line: { width, color, simplify: false } });
   return [
-    { ...band, ...line(1, `${colour}40`), fill: "toself", fillcolor: `${colour}30`, hoverinfo: "skip" },
-    { ...mean, ...line(1.8, colour), hovertemplate: "%{y:.4s}W<extra></extra>" },
-    { ...alone, mode: "markers", marker: { size: 4, color: colour }, hoverinfo: "skip" },
+    { ...band, ...line(1, `${colour}40`), fill: "toself", fillcolor: `${colour}30` },
+    { ...mean, ...line(1.8, colour) },
+    { ...alone, mode: "markers", marker: { size: 4, color: colour } },
   ];
 }
 

@@ -1,60 +1,72 @@
 // Plays one connection as a ladder between client and server, beside the power drawn meanwhile.
 
 import { MARGIN, draw, plotWidth, stepFor } from "./chart.js";
-import { $, Refusal, ask, element } from "./common.js";
+import { $, ask, element, isPlainKey, numberOf, quantity, reasonFor } from "./common.js";
+import { Pointer } from "./pointer.js";
 
 const FITTED_MILLISECONDS = 6000;
+const CAPTURES = { probe: "probe", capture: "whole load" };
+const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1, Home: -Infinity, End: Infinity };
 
 export class Replay {
-  #capture = null; // the query that names it
+  #loaded = null; // the query that names the ladder
   #ladder = null;
   #power = null;
   #range = [0, 1];
-  #position = 0; // in the connection's own milliseconds
+  #length = 0; // in the connection's own milliseconds
+  #frame = 0; // by its index, since frames can share a time
+  #position = 0;
   #animation = null;
-  #request = 0;
-  #unlisted = []; // a long campaign has thousands, and most screens are never touched
+  #pointer = new Pointer($("frames-chart"), (time) => `${(time - this.#ladder.start).toFixed(3)} ms`);
 
-  constructor() {
-    $("capture").append(new Option("Capture…", ""));
-    $("capture").onchange = () => $("capture").value && this.open(JSON.parse($("capture").value));
-    $("capture").onfocus = $("capture").onpointerenter = () => this.#list();
-    $("connection").onchange = () => this.#load($("connection").value);
-    $("play").onclick = () => (this.#animation === null ? this.play() : this.#stop());
+  /** `onChoose` gets a capture or a connection, and `onFrame` a frame's number. */
+  constructor({ onChoose, onFrame }) {
+    this.onFrame = onFrame;
+    $("capture").onchange = () => onChoose({ capture: $("capture").value, connection: null, frame: null });
+    $("connection").onchange = () => onChoose({ connection: $("connection").value, frame: null });
+    $("play").onclick = () => (this.#animation === null ? this.#play() : this.#pick(this.#frame));
+    $("previous-frame").onclick = () => this.#step(-1);
+    $("next-frame").onclick = () => this.#step(1);
+    $("to-replay").onclick = () => this.focus();
     $("cursor").style.bottom = `${MARGIN.b}px`;
+    addEventListener("keydown", (event) => {
+      const ours = event.target.closest("#replay") || $("centre").hidden;
+      if (!(event.key in STEPS) || !isPlainKey(event) || !ours || $("stage").hidden) return;
+      event.preventDefault();
+      this.#step(STEPS[event.key]);
+    });
   }
 
-  offer(name, capture) {
-    this.#unlisted.push([name, JSON.stringify(capture)]);
-    $("replay").hidden = false;
+  focus() {
+    $("replay").scrollIntoView({ block: "nearest" });
+    $($("stage").hidden ? "replay" : "ladder").focus({ preventScroll: true });
   }
 
-  async open(capture) {
-    this.#capture = capture;
-    this.#list();
-    $("capture").value = JSON.stringify(capture);
-    await this.#load(0);
-    $("replay").scrollIntoView({ behavior: "smooth", block: "nearest" });
+  /** One of a run's captures, or the file that the command named. */
+  async show(run, file, { capture, connection = "0", frame }) {
+    const choices = (run?.captures ?? []).map((name) => new Option(CAPTURES[name], name));
+    if (file) choices.push(new Option(file, "file"));
+    $("capture").replaceChildren(...choices);
+    $("capture").value = choices.some((each) => each.value === capture) ? capture : (run?.captures?.at(-1) ?? "file");
+    const name = run && !capture && !run.captures?.length ? "" : $("capture").value;
+    const ofRun = run && name !== "file";
+    if (!name) $("capture").value = "";
+    $("replay").hidden = !run && !file;
+    $("replay-controls").hidden = !choices.length;
+    $("to-replay").hidden = !run || !name;
+    $("replay-title").textContent = ofRun ? `Replay of run ${numberOf(run.run)}` : "Replay";
+    if (!name) return this.#say(run?.captures ? "This run has no capture." : "This run's capture cannot be shown.");
+    const query = { ...(ofRun && { run: run.run, capture: name }), connection };
+    if (JSON.stringify(query) !== this.#loaded && !(await this.#load(query, ofRun && run))) return;
+    if ($("stage").hidden) return;
+    this.#stop();
+    this.#goTo(Number.isInteger(Number(frame)) ? frame - 1 : Infinity);
   }
 
-  play() {
-    const length = this.#ladder.frames.reduce((latest, frame) => Math.max(latest, frame.at), 0);
-    if (this.#position >= length) this.#position = 0;
-    let before = null;
-    const advance = (now) => {
-      const speed = $("speed").value === "fit" ? length / FITTED_MILLISECONDS : Number($("speed").value);
-      this.#seek(Math.min(this.#position + (now - (before ?? now)) * speed, length));
-      before = now;
-      if (this.#position < length) this.#animation = requestAnimationFrame(advance);
-      else this.#stop();
-    };
-    $("play").textContent = "Pause";
-    this.#animation = requestAnimationFrame(advance);
-  }
-
-  redraw() {
+  async redraw() {
     if (!this.#power || $("stage").hidden) return;
-    const shapes = this.#ladder.frames.slice(0, 200).map((frame) => ({
+    const [{ frames, start }, power, range] = [this.#ladder, this.#power, this.#range];
+    const shapes = frames.slice(0, 200).map((frame) => ({
       type: "line",
       x0: frame.at,
       x1: frame.at,
@@ -63,55 +75,75 @@ export class Replay {
       y1: 0.03,
       colour: frame.from_client ? "--channel-1" : "--channel-0",
     }));
-    const xaxis = { range: this.#range, ticksuffix: " ms", fixedrange: true };
-    draw($("frames-chart"), this.#power, xaxis, { origin: this.#ladder.start, shapes });
-    this.#seek(this.#position);
+    $("beside").style.setProperty("--channels", Object.keys(power).length);
+    this.#mark(this.#frame, this.#position);
+    this.#pointer.over(power, start + range[0], start + range[1]);
+    await draw($("frames-chart"), power, { range, ticksuffix: " ms" }, { origin: start, shapes });
   }
 
-  #list() {
-    for (const [name, value] of this.#unlisted.splice(0)) $("capture").append(new Option(name, value));
-  }
-
-  async #load(connection) {
-    const request = ++this.#request;
+  #say(text) {
     this.#stop();
-    $("replay-note").textContent = "Reading the capture…";
+    this.#loaded = null;
+    $("replay-note").textContent = text;
+    $("ladder").replaceChildren();
+    $("replay-simulated").hidden = true;
+    this.#enable(false);
+  }
+
+  #enable(enabled) {
+    $("stage").hidden = !enabled;
+    for (const id of ["play", "previous-frame", "next-frame"]) $(id).disabled = !enabled;
+  }
+
+  async #load(query, run) {
+    const sameCapture = this.#loaded && JSON.stringify({ ...JSON.parse(this.#loaded), connection: query.connection });
+    const wanted = JSON.stringify(query);
+    if (sameCapture !== wanted) {
+      this.#say("Reading the capture…");
+      $("connection").hidden = true;
+    }
+    this.#loaded = wanted;
     try {
-      const ladder = await ask("ladder", { ...this.#capture, connection }, 300);
+      const ladder = await ask("ladder", query, 300);
       const length = ladder.frames.reduce((latest, frame) => Math.max(latest, frame.at), 0);
       const around = Math.max(length / 5, 10);
       const span = { start: ladder.start - 2 * around, end: ladder.start + length + 2 * around };
       const step = Math.max(0, stepFor(length + 2 * around, $("replay")) + 1);
-      const power = ladder.start === null ? null : (await ask("trace", { ...span, step }, 120)).channels;
-      if (request !== this.#request) return;
-      [this.#ladder, this.#power, this.#range] = [ladder, power, [-around, length + around]];
-      this.#show(connection);
-      this.#seek(length);
+      const power = ladder.start === null ? {} : (await ask("trace", { ...span, step }, 120)).channels;
+      if (wanted !== this.#loaded) return false;
+      this.#stop();
+      [this.#ladder, this.#length, this.#range] = [ladder, length, [-around, length + around]];
+      this.#power = Object.values(power).some((points) => points.length) ? power : null;
+      this.#fill(query, run);
       this.redraw();
+      return true;
     } catch (error) {
-      if (request !== this.#request) return;
-      $("stage").hidden = $("play").disabled = true;
-      $("replay-note").textContent = error instanceof Refusal ? error.message : "The capture could not be fetched.";
+      if (wanted === this.#loaded) this.#say(reasonFor(error));
+      return false;
     }
   }
 
-  #show(connection) {
-    const { connections, frames, warnings, client, server, uncertainty } = this.#ladder;
-    const placed =
-      this.#power &&
-      `Frames are placed on the power trace to within ${uncertainty.toFixed(2)} ms. A sample averages over its own period.`;
-    $("replay-note").textContent = [placed, ...warnings].filter(Boolean).join(" · ");
+  #fill({ connection, capture }, run) {
+    const { connections, frames, warnings, client, server, start, uncertainty } = this.#ladder;
+    const notes = [
+      run && placeInRun(run, capture, start, start + this.#length),
+      this.#power && `Frames are placed on the power trace to within ${uncertainty.toFixed(2)} ms.`,
+      run && !this.#power && "There are no power samples of this moment.",
+      ...warnings.map((warning) => `Note: ${warning}.`),
+    ];
+    $("replay-note").textContent = notes.filter(Boolean).join(" ");
     $("connection").replaceChildren(...connections.map(([number, name]) => new Option(`${number}: ${name}`, number)));
     $("connection").value = connection;
-    $("stage").hidden = $("connection").hidden = $("play").disabled = false;
+    $("connection").hidden = false;
+    this.#enable(true);
     $("beside").hidden = !this.#power;
     $("replay-simulated").hidden = !this.#power || $("simulated").hidden;
-    $("client").textContent = `client ${client}`;
-    $("server").textContent = `server ${server}`;
-    $("ladder").replaceChildren(...frames.map((frame) => this.#rung(frame)));
+    $("client").replaceChildren("client ", element("small", "", client));
+    $("server").replaceChildren("server ", element("small", "", server));
+    $("ladder").replaceChildren(...frames.map((frame, index) => this.#rung(frame, index)));
   }
 
-  #rung(frame) {
+  #rung(frame, index) {
     const rung = element(
       "li",
       frame.from_client ? "from-client" : "from-server",
@@ -119,22 +151,62 @@ export class Replay {
       element("div", "rails", element("div", "arrow", frame.label)),
       element("span", "quiet", `${frame.bytes} B`),
     );
-    rung.onclick = () => (this.#stop(), this.#seek(frame.at));
-    return rung;
+    return Object.assign(rung, { id: `frame-${index + 1}`, role: "option", onclick: () => this.#pick(index) });
   }
 
-  #seek(position) {
-    this.#position = position;
+  #play() {
     const { frames } = this.#ladder;
-    const current = frames.findLastIndex((frame) => frame.at <= position);
-    const [list, rungs] = [$("ladder"), $("ladder").children];
-    frames.forEach((frame, index) => {
-      rungs[index].classList.toggle("ahead", frame.at > position);
-      rungs[index].classList.toggle("current", index === current);
+    let position = this.#frame === frames.length - 1 ? 0 : this.#position;
+    let before = null;
+    const advance = (now) => {
+      const speed = $("speed").value === "fit" ? this.#length / FITTED_MILLISECONDS : Number($("speed").value);
+      position = Math.min(position + (now - (before ?? now)) * speed, this.#length);
+      before = now;
+      if (position >= this.#length) return this.#pick(frames.length - 1);
+      this.#mark(Math.max(frames.findLastIndex((frame) => frame.at <= position), 0), position);
+      this.#reveal();
+      this.#animation = requestAnimationFrame(advance);
+    };
+    $("play").textContent = "Pause";
+    this.#animation = requestAnimationFrame(advance);
+  }
+
+  /** From the last frame, the next is the first: a ladder opens whole, at its end. */
+  #step(by) {
+    this.#pick(by === 1 ? (this.#frame + 1) % this.#ladder.frames.length : this.#frame + by);
+  }
+
+  #pick(index) {
+    this.#stop();
+    this.#goTo(index);
+    this.#reveal();
+    this.onFrame(this.#frame + 1);
+  }
+
+  #goTo(index) {
+    const { frames } = this.#ladder;
+    const frame = Math.min(Math.max(index, 0), frames.length - 1);
+    this.#mark(frame, frames[frame].at);
+    if (index !== Infinity) this.#reveal();
+  }
+
+  #mark(current, position) {
+    [this.#frame, this.#position] = [current, position];
+    [...$("ladder").children].forEach((rung, index) => {
+      rung.classList.toggle("ahead", index > current);
+      rung.classList.toggle("current", index === current);
+      rung.ariaSelected = index === current;
     });
-    if (this.#animation !== null && current >= 0) list.scrollTop = rungs[current].offsetTop - list.clientHeight * 0.7;
+    $("ladder").setAttribute("aria-activedescendant", `frame-${current + 1}`);
     const [start, end] = this.#range;
     $("cursor").style.left = `${MARGIN.l + ((position - start) / (end - start)) * plotWidth($("frames-chart"))}px`;
+  }
+
+  /** Scrolls the ladder alone, and never the page. */
+  #reveal() {
+    const [list, rung] = [$("ladder"), $("ladder").children[this.#frame]];
+    const lowest = rung.offsetTop + 2 * rung.offsetHeight - list.clientHeight;
+    list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), rung.offsetTop - rung.offsetHeight);
   }
 
   #stop() {
@@ -142,4 +214,14 @@ export class Replay {
     this.#animation = null;
     $("play").textContent = "Play";
   }
+}
+
+function placeInRun(run, capture, start, end) {
+  const probe = capture === "probe" ? "This is the probe, which checks the cell. " : "";
+  if (!run.has_window || !start) return probe.trim();
+  const outside = (milliseconds, side) =>
+    `${probe}It lies ${quantity(milliseconds / 1000, "s", 2)} ${side} the run's window, so its energy is not counted.`;
+  if (end < run.start) return outside(run.start - end, "before");
+  if (start > run.end) return outside(start - run.end, "after");
+  return `${probe}It lies ${start < run.start || end > run.end ? "partly " : ""}inside the run's window.`;
 }

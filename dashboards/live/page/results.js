@@ -1,32 +1,26 @@
 // Each cell's energy so far, as the server has worked it out.
 
-import { $, colourOf, element } from "./common.js";
+import { $, PREFIXES, colourOf, counted, element } from "./common.js";
 
-const UNITS = [
-  [1, "J"],
-  [1e-3, "mJ"],
-  [1e-6, "µJ"],
-  [1e-9, "nJ"],
-];
-
-export function showResults({ cells, channels, operation }, state) {
-  const estimates = cells.flatMap((cell) => Object.values(cell.energy)).filter(Boolean);
+export function showResults({ cells, channels, operation, has_load: hasLoad }, state) {
+  const measure = hasLoad ? "energy" : "power"; // with no load there is nothing above idle
+  const estimates = cells.flatMap((cell) => Object.values(cell[measure])).filter(Boolean);
   const largest = Math.max(0, ...estimates.map((each) => each.limit ?? each.mean));
-  const [scale, unit] = UNITS.find(([size]) => largest >= 10 * size) ?? UNITS.at(-1);
+  const [scale, prefix] = PREFIXES.find(([size]) => largest >= size * (hasLoad ? 10 : 1)) ?? PREFIXES.at(-1);
   const simulated = state.meters.includes("simulated") ? ", simulated" : "";
-  $("results-title").textContent = state.progress?.state === "finished" ? "Results" : "Results so far";
+  const what = hasLoad ? `${prefix}J above idle per ${operation}` : `${prefix}W`;
   const note = channels.length
-    ? `${unit} above idle per ${operation}${simulated}; mean ± 95% interval`
+    ? `${what}${simulated}; mean ± 95% interval`
     : "No meter is read. Add your meter's log with gatewatt join, once the campaign has ended.";
-  $("results-note").textContent = cells.length ? note : "The first run has not ended yet.";
+  $("results-note").textContent = cells.length ? note : "No run has ended yet.";
   const rows = cells.map((cell) => {
-    const runs = `${cell.runs} ${cell.runs === 1 ? "run" : "runs"}`;
     const rate = cell.per_second && `${figure(cell.per_second)}/s${cell.emulated ? " (simulated)" : ""}`;
-    const details = [runs, cell.failed && `${cell.failed} failed`, rate];
-    const name = element("td", "", cell.label, element("div", "quiet", details.filter(Boolean).join(" · ")));
-    return element("tr", "", name, ...channels.map((channel) => energy(channel, cell.energy[channel], scale, largest)));
+    const details = [counted(cell.runs, "run"), cell.failed && `${cell.failed} failed`, rate];
+    const name = element("td", "", cell.name, element("div", "quiet", details.filter(Boolean).join(" · ")));
+    return element("tr", "", name, ...channels.map((channel) => energy(channel, cell[measure][channel], scale, largest)));
   });
   const heading = element("tr", "", ...["cell", ...channels].map((name) => element("th", "", name)));
+  $("side").style.setProperty("--channels", channels.length);
   $("cells").replaceChildren(...(cells.length ? [element("thead", "", heading), element("tbody", "", ...rows)] : []));
 }
 

@@ -1,119 +1,153 @@
 // The scrolling power chart. It holds only the points on the screen, and asks only for what is new.
 
+import { readSpan, spanText } from "./address.js";
 import { MARGIN, clockTicks, draw, plotWidth, stepFor } from "./chart.js";
-import { $, ask, element } from "./common.js";
+import { $, ask, clockTime, isPlainKey } from "./common.js";
+import { Pointer } from "./pointer.js";
+import { drawRegions } from "./regions.js";
 
+const LIVE_SPAN = 30000;
 const SHORTEST_SPAN = 5;
 const LONGEST_SPAN = 400 * 86400e3;
 const UNSETTLED = 3000; // samples this recent may not have reached the folder when they were first asked for
-const NAME_PIXELS = 44;
 
 export class Scope {
   state = null;
-  runs = [];
-  #span = 30000; // or "all"
+  #runs;
+  #marks = {}; // the chosen run and stretch
+  #span = LIVE_SPAN; // or "all"
   #end = null; // null follows the newest samples
   #lead = 0; // the server's clock less the browser's
   #held = { step: null, start: 0, settled: 0, channels: {} };
   #shown = { start: 0, end: 0 };
   #drawn = "";
-  #dragging = false;
-  #listening = false;
+  #fetched = "";
+  #refreshing = Promise.resolve();
+  #fetching = new AbortController();
+  #pointer;
 
-  constructor(onChange, onRunClick) {
-    this.onChange = onChange;
+  /** `onMove` gets the part of the address that holds the view. */
+  constructor(runs, { onMove, onRun, onStretch }) {
+    this.#runs = runs;
+    this.onMove = onMove;
+    this.#pointer = new Pointer($("chart"), clockTime, onStretch);
     const actions = {
       earlier: ["ArrowLeft", () => this.#shift(-0.5)],
       later: ["ArrowRight", () => this.#shift(0.5)],
       "zoom-in": ["+", () => this.#zoom(0.5)],
       "zoom-out": ["-", () => this.#zoom(2)],
-      pause: [
-        " ",
-        () => (this.#end === null ? this.showRange(this.#shown.start, this.#shown.end) : this.#set(this.#span, null)),
-      ],
+      measure: ["e", () => onStretch(this.#shown.start, this.#shown.end)],
+      pause: [" ", () => this.#pause()],
     };
     for (const [id, [key, action]] of Object.entries(actions)) {
       $(id).onclick = action;
       addEventListener("keydown", (event) => {
-        if (event.key !== key || event.ctrlKey || event.metaKey || event.altKey || $("power").hidden) return;
-        if (event.target.matches(key === " " ? "select, button" : "select")) return;
+        if (event.key !== key || !isPlainKey(event) || !$(id).checkVisibility()) return;
+        if (event.target.closest(key === " " ? "#replay, button" : "#replay, #results")) return;
         event.preventDefault();
         action();
       });
     }
     for (const button of document.querySelectorAll("[data-span]")) {
       const span = Number(button.dataset.span) || "all";
-      button.onclick = () => this.#set(span, span === "all" ? null : this.#end);
+      button.onclick = () => this.#move(span, span === "all" ? null : this.#end);
     }
-    // Drawing again would take the selection from under the pointer.
-    $("chart").addEventListener("pointerdown", () => (this.#dragging = true));
-    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => (this.#dragging = false));
-    $("regions").onpointerdown = (event) => {
-      const run = event.target.closest(".region")?.run;
-      if (run) onRunClick(run);
+    // Not on a click, since a live chart replaces its regions between press and release.
+    $("regions").onpointerup = (event) => {
+      const { run, status } = event.target.closest(".region")?.dataset ?? {};
+      if (run && status !== "running") onRun(run);
     };
     Object.assign($("regions").style, { left: `${MARGIN.l}px`, right: `${MARGIN.r}px`, bottom: `${MARGIN.b}px` });
   }
 
   update(state) {
-    if (!this.state && !state.recording) this.#span = "all";
-    if (state.recording !== this.state?.recording) this.#held.step = null;
+    if (state.recording !== this.state?.recording || state.edition !== this.state?.edition) this.#held.step = null;
     this.state = state;
     this.#lead = state.now - Date.now();
   }
 
-  showRange(start, end) {
-    this.#set(end - start, end);
+  /** Shows what the address asks for, or else the chosen run with room on both sides. */
+  show({ view, span }, place, marks) {
+    const margin = place && Math.max((place.end - place.start) / 2, 500);
+    const range = readSpan(view) ?? (place && !span && { start: place.start - margin, end: place.end + margin });
+    const usual = this.state.recording ? LIVE_SPAN : "all";
+    this.#marks = marks;
+    if (range) this.#set(range.end - range.start, range.end);
+    else this.#set(span === "all" ? span : Number(span) || usual, null);
   }
 
-  async refresh() {
+  /** With no server it draws the points that it holds, and then throws. */
+  refresh() {
+    return (this.#refreshing = this.#refreshing.catch(() => {}).then(() => this.#refresh()));
+  }
+
+  async #refresh() {
+    if (!this.state || $("scope").hidden) return;
     const { start, end } = this.#view();
     const steps = Math.floor((end * 1e6) / 2 ** stepFor(end - start, $("chart"))); // a wide view moves seldom
-    const look = [
-      steps,
-      this.#span,
-      this.#end,
-      this.runs.length,
-      this.state.recording,
-      $("chart").clientWidth,
-      $("chart").clientHeight,
-    ];
-    const wanted = JSON.stringify([...look, document.documentElement.dataset.theme]);
-    if (wanted === this.#drawn || this.#dragging) return;
-    await this.#fetch(start, end);
-    if (this.#dragging) return;
-    this.#shown = { start, end };
-    const ticks = clockTicks(start, end, plotWidth($("chart")) / 130);
-    await draw($("chart"), this.#held.channels, { range: [start, end], ...ticks });
-    this.#drawRuns(start, end);
-    this.#drawControls();
-    this.#drawn = wanted;
-    if (!this.#listening) {
-      this.#listening = true;
-      $("chart").on("plotly_relayout", (change) => {
-        if ("xaxis.range[0]" in change && "xaxis.range[1]" in change)
-          this.showRange(change["xaxis.range[0]"], change["xaxis.range[1]"]);
-        this.#drawn = "";
-      });
+    const { recording, edition } = this.state;
+    const data = [steps, this.#span, this.#end, this.#runs.timed.length, recording, edition, $("chart").clientWidth];
+    const look = [this.#marks, $("chart").clientHeight, document.documentElement.dataset.theme];
+    const [wantedData, wanted] = [JSON.stringify(data), JSON.stringify([data, look])];
+    if (this.#pointer.dragging) return;
+    let failure = null;
+    try {
+      if (wantedData !== this.#fetched) {
+        await this.#fetch(start, end);
+        [this.#fetched, this.#drawn] = [wantedData, ""];
+      }
+    } catch (error) {
+      if (error.name === "AbortError") return;
+      failure = error;
     }
+    // Drawing during a drag would take the stretch from under the pointer.
+    if (wanted !== this.#drawn && !this.#pointer.dragging) {
+      await this.#draw(start, end);
+      this.#drawn = wanted;
+    }
+    if (failure) throw failure;
+  }
+
+  async #draw(start, end) {
+    const { channels } = this.#held;
+    const ticks = clockTicks(start, end, Math.max(plotWidth($("chart")) / 130, 2.5));
+    $("power").style.setProperty("--channels", Object.keys(channels).length);
+    await draw($("chart"), channels, { range: [start, end], ...ticks });
+    this.#shown = { start, end };
+    this.#pointer.over(channels, start, end);
+    drawRegions(this.#shown, this.#runs.timed, this.state.recording ? this.state.progress : null, this.#marks);
+    $("pause").hidden = !this.state.recording;
+    $("pause").textContent = this.#end === null ? "Pause" : "Resume";
+    for (const button of document.querySelectorAll("[data-span]"))
+      button.ariaPressed = button.dataset.span === String(this.#span);
   }
 
   #set(span, end) {
+    this.#fetching.abort(); // all of a long campaign takes seconds, for which the next view need not wait
+    this.#fetching = new AbortController();
     this.#span = span === "all" ? span : Math.min(Math.max(span, SHORTEST_SPAN), LONGEST_SPAN);
     this.#end = end;
-    this.#drawn = "";
-    this.onChange();
+  }
+
+  #move(span, end) {
+    this.#set(span, end);
+    this.onMove(end === null ? { view: null, span: this.#span } : { view: spanText(end - this.#span, end), span: null });
+  }
+
+  #pause() {
+    if (this.#end === null) this.#move(this.#shown.end - this.#shown.start, this.#shown.end);
+    else this.#move(this.#span, null);
   }
 
   #shift(share) {
     const { start, end } = this.#view();
-    this.#set(end - start, end + share * (end - start));
+    this.#move(end - start, end + share * (end - start));
   }
 
   #zoom(factor) {
     const { start, end } = this.#view();
     const following = this.#end === null && this.state.recording;
-    this.#set((end - start) * factor, following ? null : (start + end + (end - start) * factor) / 2);
+    this.#move((end - start) * factor, following ? null : (start + end + (end - start) * factor) / 2);
   }
 
   #view() {
@@ -126,13 +160,16 @@ export class Scope {
 
   async #fetch(start, end) {
     const step = stepFor(end - start, $("chart"));
-    const beyond = Math.max((end - start) / 50, 2 ** step / 1e6) + Math.min(end - start, 50); // so that lines reach the edges
+    // So that lines reach the edges, also those of a slow meter.
+    const slowest = 2 * this.state.slowest_period;
+    const beyond = Math.max((end - start) / 50, 2 ** step / 1e6) + Math.min(2 * (end - start), Math.max(slowest, 50));
     const held = this.#held;
     const continues = step === held.step && held.start <= start && start <= held.settled && held.settled <= end;
     const answer = await ask(
       "trace",
       { start: continues ? held.settled : start - beyond, end: end + beyond, step },
       120,
+      this.#fetching.signal,
     );
     const channels = {};
     for (const name of new Set([...this.state.channels.map((each) => each.name), ...Object.keys(answer.channels)])) {
@@ -141,41 +178,7 @@ export class Scope {
         .filter(([time]) => time >= start - beyond && time < answer.start)
         .concat(answer.channels[name] ?? []);
     }
-    const newest = this.state.extent?.[1] ?? start;
-    this.#held = { step, start, channels, settled: Math.max(start, Math.min(end, newest, answer.now) - UNSETTLED) };
-  }
-
-  #drawRuns(start, end) {
-    const progress = this.state.progress;
-    const runs = this.runs.filter((run) => run.end >= start && run.start <= end).sort((a, b) => a.start - b.start);
-    if (progress?.state === "running" && progress.phase === "load" && !runs.some((run) => run.run === progress.run)) {
-      const since = progress.phase_started_ns / 1e6;
-      if (since < end) runs.push({ run: progress.run, label: progress.label, status: "running", start: since, end });
-    }
-    const pixels = (time) => ((Math.min(Math.max(time, start), end) - start) / (end - start)) * plotWidth($("chart"));
-    let taken = -Infinity;
-    const regions = runs.flatMap((run, index) => {
-      const left = pixels(run.start);
-      if (left < taken + 3 && run.status === "ok") return [];
-      taken = left;
-      const region = element("div", "region");
-      const room = pixels(runs[index + 1]?.start ?? end) - left;
-      const name = run.label.replaceAll("-", "\u2011"); // a hyphen at which no line breaks
-      if (room > NAME_PIXELS) region.append(element("span", "", name));
-      region.run = run;
-      region.dataset.status = run.status;
-      region.title = [`Run ${run.run}: ${run.label}`, run.reason].filter(Boolean).join("\n");
-      Object.assign(region.style, { left: `${left}px`, width: `${pixels(run.end) - left}px` });
-      region.style.setProperty("--room", `${room}px`);
-      return [region];
-    });
-    $("regions").replaceChildren(...regions);
-  }
-
-  #drawControls() {
-    $("pause").hidden = !this.state.recording;
-    $("pause").textContent = this.#end === null ? "Pause" : "Resume";
-    for (const button of document.querySelectorAll("[data-span]"))
-      button.ariaPressed = button.dataset.span === String(this.#span);
+    const newest = Math.min(end, this.state.extent?.[1] ?? start, answer.now);
+    this.#held = { step, start, channels, settled: Math.max(start, newest - UNSETTLED - slowest) };
   }
 }

@@ -1,6 +1,6 @@
 // The heading, the campaign's progress, and each channel's latest reading.
 
-import { $, colourOf, duration, element } from "./common.js";
+import { $, Refusal, colourOf, duration, element } from "./common.js";
 
 const PHASES = {
   prepare: "Preparing",
@@ -11,9 +11,30 @@ const PHASES = {
 };
 const STATES = { running: "Running", paused: "Paused", stopped: "Stopped", finished: "Finished" };
 
-export function showLink(state, text) {
+function showLink(state, text) {
   $("link").dataset.state = state;
-  $("link").textContent = text;
+  if ($("link").textContent !== text) $("link").textContent = text;
+}
+
+/** It is left alone while it says the same, so that its command can be selected and copied. */
+function showNotice(kind, text = "", command = "") {
+  $("notice").hidden = !text;
+  $("notice").dataset.kind = kind;
+  if ($("notice").textContent !== text + command)
+    $("notice").replaceChildren(text, command && element("code", "", command));
+}
+
+/** The server's end is no fault once the page has a campaign's last results. */
+export function showLost(error, state, expected) {
+  console.warn(error);
+  if (expected) return;
+  if (error instanceof Refusal) {
+    showLink("lost", "cannot be read");
+    return showNotice("warning", error.message);
+  }
+  showLink("lost", "no connection, trying again");
+  const remedy = state?.reopen ? " If its command has ended, open it again with " : "";
+  showNotice("warning", `The page's server does not answer.${remedy}`, state?.reopen ?? "");
 }
 
 export function showStatus(state) {
@@ -22,17 +43,34 @@ export function showStatus(state) {
   document.title = `${state.title}${simulated ? " (simulated)" : ""} · gatewatt`;
   $("title").textContent = state.title;
   $("simulated").hidden = !simulated;
-  $("about").textContent = [state.bench && `${state.bench} bench`, ...meters.filter((meter) => meter !== "simulated")]
-    .filter(Boolean)
-    .join(" · ");
+  const origin = state.blocks ? `merged from ${state.blocks} folders` : state.bench && `${state.bench} bench`;
+  const kinds = state.metered === false ? ["no meter"] : meters.filter((meter) => meter !== "simulated");
+  $("about").textContent = [origin, ...kinds].filter(Boolean).join(" · ");
   $("grafana").hidden = !state.grafana;
   if (state.grafana) $("grafana").href = state.grafana;
-  showLink(...(state.recording ? ["live", "live"] : ["recorded", "recorded"]));
+  const ending = state.progress?.state === "finished" ? "finished" : "stopped";
+  const link = state.closing ? ending : state.recording ? "live" : "recorded";
+  showLink(link, link);
+  if (state.closing)
+    showNotice(ending, `The campaign has ${ending}. To go on browsing its runs, open it again with `, state.reopen);
+  else showNotice("");
   if (state.mode === "capture") return;
-  $("tiles").hidden = false;
+  $("centre").hidden = false;
+  $("side").hidden = state.mode !== "campaign";
+  $("results-title").textContent = state.progress && ending !== "finished" ? "Results so far" : "Results";
+  $("scope").hidden = !state.extent;
+  $("no-trace").hidden = Boolean(state.extent);
+  $("no-trace").textContent = whyNoTrace(state);
+  $("tiles").hidden = !state.progress && !state.recording;
   $("campaign").hidden = !state.progress;
   if (state.progress) showProgress(state.progress, state.extent);
   $("tiles").replaceChildren($("campaign"), ...(state.recording ? state.channels.map(reading) : []));
+}
+
+function whyNoTrace({ metered, recording, runs }) {
+  if (!metered) return "No meter is read, so there is no power to draw. A log that you join will be drawn here.";
+  if (recording && !runs) return "Waiting for the first samples…";
+  return "No run has a power trace. An emulated device leaves none, since its energy is simulated from its instructions.";
 }
 
 function showProgress(progress, extent) {
@@ -41,7 +79,7 @@ function showProgress(progress, extent) {
   $("campaign").dataset.state = progress.state;
   $("phase").textContent = (running && PHASES[progress.phase]) || STATES[progress.state];
   $("cell").textContent = $("cell").title =
-    progress.message || progress.label || (recorded ? `Recorded from ${recorded}` : "");
+    progress.message || (progress.name && `${progress.name}${progress.repeat ? ` · repeat ${progress.repeat}` : ""}`) || (recorded ? `Recorded from ${recorded}` : "");
   $("left").textContent = running ? `${duration(progress.seconds_left)} left` : "";
   Object.assign($("progress"), { max: Math.max(progress.total, 1), value: progress.done });
   $("count").textContent =

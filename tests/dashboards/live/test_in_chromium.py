@@ -7,13 +7,10 @@ from playwright.sync_api import expect
 
 from gatewatt.testbed.results.folder import Folder
 from tests.dashboards.live.browser import chromium
+from tests.dashboards.live.known import MARKUP as NAME
+from tests.dashboards.live.serving import CHART, NEWEST, SPAN, tab, until
 from tests.testbed.views.folders import Recording
 from tests.testbed.views.running import started
-
-NAME = '<script>alert(1)</script> "a", b <img src=x onerror=alert(2)>'
-CHART = "document.getElementById('chart')"
-NEWEST = f"({CHART}.data?.[1]?.x.findLast(Number.isFinite) ?? 0)"
-SPAN = f"({CHART}.layout.xaxis.range[1] - {CHART}.layout.xaxis.range[0])"
 
 expect.set_options(timeout=60_000)
 
@@ -26,27 +23,8 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """Fails the test if a script fails, a dialog opens, or anything is fetched from elsewhere."""
-    troubles = []
-    with browser.new_context(viewport={"width": 1400, "height": 800}, color_scheme="light") as context:
-        page = context.new_page()
-        page.set_default_timeout(60_000)
-        page.on("pageerror", troubles.append)
-        page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
-        page.on(
-            "console",
-            lambda said: (
-                re.search("Content Security|Error: (?!Failed to fetch|signal)", said.text)
-                and troubles.append(said.text)
-            ),
-        )
-        page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or troubles.append(request.url))
+    with tab(browser) as page:
         yield page
-    assert not troubles
-
-
-def until(page, condition):
-    page.wait_for_function(f"() => {condition}")
 
 
 def line_moves(page):
@@ -75,9 +53,10 @@ def test_during_a_campaign_the_line_moves_runs_appear_and_a_lost_link_heals(page
         expect(page.locator(".region[data-status=ok]", has_text="http").first).to_be_visible()
         expect(page.locator("#cells tbody tr")).to_have_count(2)
 
-        page.focus("#capture")
-        page.select_option("#capture", index=1)
+        page.locator("#run-list [data-status=ok]").last.click()
         expect(page.locator("#ladder li").first).to_contain_text("SYN")
+        page.go_back()
+        expect(page.locator("#pause")).to_have_text("Pause")
 
         page.click("#pause")
         expect(page.locator("#pause")).to_have_text("Resume")
