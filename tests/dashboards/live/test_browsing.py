@@ -16,7 +16,6 @@ from tests.dashboards.live.known import LOAD_FROM_MS, LOAD_TO_MS, MARKUP, Known,
 from tests.dashboards.live.serving import CHART, NEWEST, RANGE, SPAN, drag, served, tab, until, x_of
 from tests.pcap import build
 
-pytestmark = pytest.mark.xdist_group("live-page")
 expect.set_options(timeout=60_000)
 FAILED, RETRIED = 13, 14
 
