@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from io import BytesIO
 from pathlib import Path
@@ -47,10 +47,11 @@ class MeterContract:
         return name, entry
 
     @pytest.fixture
-    def hardware(self, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> StandIn:
+    def hardware(self, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[StandIn]:
         hardware = self.stand_in(tmp_path, monkeypatch)
-        hardware.advance(0)
-        return hardware
+        with hardware.connected():
+            hardware.advance(0)
+            yield hardware
 
     @pytest.fixture
     def meter(self, documented: tuple[str, dict[str, Any]], hardware: StandIn) -> Meter:

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -66,9 +66,12 @@ class StandIn(SimulatedTime):
     def plug(self, plugged: bool) -> None:
         self.plugged = plugged
 
+    def connected(self) -> AbstractContextManager[object]:
+        """Holds for a whole test. Override it to start a server or write a file, and to set `keys`."""
+        return nullcontext()
+
     @contextmanager
     def reading(self, meter: Meter, sampling: Sampling) -> Iterator[Reader]:
-        """Override it to keep a server running while the meter is open."""
         with meter.open(sampling) as reader:
             self.readers = [reader]
             yield reader

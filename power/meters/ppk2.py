@@ -35,6 +35,7 @@ class Ppk2(Meter):
     label = "PPK2"
     notice = "A PPK2 measures only the current. Its energy assumes the voltage that the inventory states."
     packages = ("python3-numpy",)
+    groups = ("dialout",)
     limits = Limits(
         if_negative="the kit reads no current; connect the device to its VOUT and GND",
         if_zero="the kit reads no current; connect the device to its VOUT and GND, and to no other supply",

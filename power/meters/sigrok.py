@@ -37,6 +37,7 @@ class Sigrok(PrintedMeter):
 
     notice = "sigrok does not state its meter's error; see the instrument's manual."
     packages = ("sigrok-cli",)
+    groups = ("dialout", "plugdev")
     watts_per_count = 1e-7
     limits = Limits(
         if_clipped="a sigrok meter is recorded up to 214 W, so read this one with `kind: command`",

@@ -1,5 +1,6 @@
 """`gatewatt provision`."""
 
+import json
 import os
 import subprocess
 import sys
@@ -58,8 +59,9 @@ def provision(
     from ..bench.inventory import as_ansible_reads_it, read_inventory
 
     names = [name for entry in limit or () for name in entry.split(",")]
-    _check_names(names, read_inventory(inventory))
-    options = [f"--extra-vars={entry}" for entry in extra_vars or ()] + ["--verbose"] * verbose
+    _check_names(names, bench := read_inventory(inventory))
+    options = [f"--extra-vars={json.dumps(plugin_variables(bench))}"]
+    options += [f"--extra-vars={entry}" for entry in extra_vars or ()] + ["--verbose"] * verbose
     options += [f"--limit={','.join(names)}"] if names else []
     options += ["--check", "--diff"] if check else []
     options += ["--ask-become-pass"] if ask_become_pass else []
@@ -77,6 +79,22 @@ def provision(
         )
     if not (check or undo):
         say(f"Provisioned. Next: gatewatt doctor --bench {inventory}")
+
+
+def plugin_variables(bench: "Inventory") -> dict[str, dict[str, list[str]]]:
+    """The playbook knows only what the built-in meters and workloads need."""
+    from ...workloads.bench import ROLES
+    from ...workloads.catalogue import WORKLOADS
+
+    added = [offer.name for offer in WORKLOADS.offers if not offer.is_built_in and not WORKLOADS.problem(offer)]
+    programs = [WORKLOADS[name].programs(None) for name in added]
+    return {
+        "gatewatt_meter_packages": {meter.kind: list(meter.packages) for meter in bench.sensors},
+        "gatewatt_meter_groups": {meter.kind: list(meter.groups) for meter in bench.sensors},
+        "gatewatt_plugin_packages": {
+            role: sorted({each.package for needed in programs for each in needed.get(role, ())}) for role in ROLES
+        },
+    }
 
 
 def _check_names(names: list[str], bench: "Inventory") -> None:

@@ -95,9 +95,10 @@ def test_the_wiring_of_a_single_sensor_is_judged(rise, step, status):
     assert attribution("client", {"client": rise}, "plug", step).status == status
 
 
-def test_the_playbook_installs_what_each_kind_of_meter_needs():
-    listed = yaml.safe_load((PLAYBOOKS / "roles/meter/vars/main.yml").read_text())["meter_packages_by_kind"]
-    assert listed == {kind: list(needed) for kind in meters.kinds() if (needed := meters.find(kind).packages)}
+@pytest.mark.parametrize("what", ["packages", "groups"])
+def test_the_playbook_installs_what_each_kind_of_meter_needs(what):
+    listed = yaml.safe_load((PLAYBOOKS / "roles/meter/vars/main.yml").read_text())[f"meter_{what}_by_kind"]
+    assert listed == {kind: list(needed) for kind in meters.kinds() if (needed := getattr(meters.find(kind), what))}
 
 
 def test_mixed_kinds_keep_each_ones_notice():

@@ -23,6 +23,12 @@
   when: "'python3' not in common_installed"
   changed_when: true
 
+- name: Install what the plug-ins' workloads need
+  ansible.builtin.include_tasks: packages.yml
+  vars:
+    common_packages: "{{ common_plugin_packages }}"
+  when: common_plugin_packages | length > 0
+
 - name: Keep time and recover from hangs
   ansible.builtin.include_tasks: board.yml
   when: common_is_board and common_host.systemd

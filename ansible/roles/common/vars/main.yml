@@ -23,6 +23,10 @@ common_channels: >-
   {{ (common_all_sensors | select('string') | map('from_yaml') + common_all_sensors)
      | select('mapping') | map('list') | flatten }}
 common_ends: "{{ group_names | intersect(['server', 'client']) }}"
+# `gatewatt provision` gives these by role.
+common_plugin_packages: >-
+  {{ common_ends | map('extract', gatewatt_plugin_packages | default({'server': [], 'client': []}))
+     | flatten | unique }}
 # Any other host may be somebody's PC. It gets packages, but its governor, services and clock are left alone.
 common_is_measured: >-
   {{ common_ends | intersect(common_channels) | length > 0

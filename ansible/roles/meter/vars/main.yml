@@ -10,9 +10,11 @@ meter_groups_by_kind:
 meter_kinds: >-
   {{ (common_sensors | map(attribute='kind', default='') + common_sensors | map(attribute='chip', default=''))
      | map('lower') | map('trim') }}
-meter_packages: >-
-  {{ meter_kinds | select('in', meter_packages_by_kind) | map('extract', meter_packages_by_kind) | flatten }}
-meter_groups: "{{ meter_kinds | select('in', meter_groups_by_kind) | map('extract', meter_groups_by_kind) | flatten }}"
+# `gatewatt provision` adds those of any plug-in's meters.
+meter_all_packages: "{{ meter_packages_by_kind | combine(gatewatt_meter_packages | default({})) }}"
+meter_all_groups: "{{ meter_groups_by_kind | combine(gatewatt_meter_groups | default({})) }}"
+meter_packages: "{{ meter_kinds | select('in', meter_all_packages) | map('extract', meter_all_packages) | flatten }}"
+meter_groups: "{{ meter_kinds | select('in', meter_all_groups) | map('extract', meter_all_groups) | flatten }}"
 meter_buses: "{{ common_buses }}"
 meter_hz: "{{ gatewatt_i2c_hz | default(100000) | int }}"
 meter_default_hz: 100000

@@ -1,0 +1,5 @@
+name: codecs
+workload: compress
+factors:
+  codec: [zlib, bz2, lzma]
+repeats: 3

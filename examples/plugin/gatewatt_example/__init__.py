@@ -1,0 +1,1 @@
+"""A meter and a workload for gatewatt."""
