@@ -20,6 +20,7 @@ from ..testbed.campaign.opening import OpenCampaign, check_needs
 from ..testbed.campaign.runner import Runner
 from ..testbed.campaign.session import resumed_manifest
 from ..testbed.campaign.tracker import Tracker
+from ..testbed.campaign.watchers import Watchers
 from ..testbed.results.cells import summarise
 from ..testbed.results.energy import describe_meter
 from ..testbed.results.folder import MANIFEST, Folder
@@ -132,7 +133,8 @@ class FakeBench:
             self._out.mkdir(exist_ok=True)
             store = Store(self._out, manifest)
             store.begin()
-            with Tracker(self.campaign, store, self, Estimator(self.campaign), budget_seconds, self.clock) as tracker:
+            watchers, estimator = cast(Watchers, self), Estimator(self.campaign)
+            with Tracker(self.campaign, store, watchers, estimator, budget_seconds, self.clock) as tracker:
                 runner.run(store, tracker)
         self.folder, self.progress = store.folder, tracker.progress
         self.runs = store.counted_runs()
