@@ -7,6 +7,7 @@ import pkgutil
 import re
 import shlex
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import redirect_stdout, suppress
@@ -19,6 +20,7 @@ from .errors import BadInput, Failure
 
 OWN_PACKAGE = "gatewatt"
 _NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
+_LOADING = threading.RLock()  # the live page asks from several threads
 
 Item = TypeVar("Item")
 
@@ -126,7 +128,7 @@ class Registry(MutableMapping[str, Item], Generic[Item]):
     def _load(self, offer: Offer) -> str | None:
         if offer.name not in self._loaded and offer not in self._errors:
             try:
-                with redirect_stdout(sys.stderr):  # standard output holds a command's results, or a trace
+                with _LOADING, redirect_stdout(sys.stderr):  # standard output holds a command's results, or a trace
                     self._loaded[offer.name] = self._accept(offer, pkgutil.resolve_name(offer.target))
                 self._errors.pop(offer, None)  # from a look-up that its own import made
             except (Exception, SystemExit) as error:
