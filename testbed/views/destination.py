@@ -31,6 +31,7 @@ class Destination:
     name: str = ""  # for people
     grafana_url: str = ""
     arguments: tuple[str, ...] = ()  # that choose it on a command line
+    version: str = ""  # of a user's own InfluxDB
 
 
 @contextmanager
@@ -89,7 +90,7 @@ def _require_influxd() -> None:
 def _from_url(url: str) -> Destination:
     database = address.database_at(url)
     try:
-        _prepare(database)
+        version = _prepare(database)
     except Denied as error:
         if database.token:
             cause = f"the token: {error}. Check {address.TOKEN}; 1.x takes {address.USER} and {address.PASSWORD}"
@@ -106,7 +107,7 @@ def _from_url(url: str) -> Destination:
         raise BadInput(f"InfluxDB has no database {database.name!r}: {error}. {remedy}.") from None
     except InfluxError as error:
         raise BadInput(f"The --influx URL cannot be used: {error}. Check it, and that InfluxDB runs.") from None
-    return Destination(database, name=database.url, arguments=("--influx", url))
+    return Destination(database, name=database.url, arguments=("--influx", url), version=version)
 
 
 def _monitor(host: Host, tunnels: ExitStack) -> Destination:
@@ -140,6 +141,6 @@ def _tunnel_to(host: Host, port: int) -> AbstractContextManager[Tunnel]:
     return open_tunnel(host.ssh_command("-W", f"{_LOOPBACK}:{port}"))
 
 
-def _prepare(database: Database) -> None:
+def _prepare(database: Database) -> str:
     with Client(database) as client:
-        client.prepare()
+        return client.prepare()

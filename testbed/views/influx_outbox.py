@@ -57,6 +57,19 @@ class Outbox:
             if failure:
                 raise failure
 
+    def send_as_one(self, last_lines: bytes) -> bool:
+        """Tries to send everything and these lines in a single write. If that cannot be done, nothing changes."""
+        if len(self._writes) != 1 or not self._fits_last_write(last_lines):
+            return False
+        body = b"".join(lines for _, lines in self._writes[0].batches) + last_lines
+        try:
+            self._client.write(body)
+        except Rejected:
+            return False
+        self.points += body.count(b"\n")
+        self._writes.clear()
+        return True
+
     def _fits_last_write(self, lines: bytes) -> bool:
         return bool(self._writes) and self._writes[-1].size + len(lines) <= MAX_WRITE_BYTES
 

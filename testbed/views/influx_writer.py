@@ -24,7 +24,9 @@ _WRITES_AT_ONCE = 4  # when nothing is being measured
 class InfluxWriter:
     """A run's `run` point is written last, so InfluxDB itself records which folders it holds completely."""
 
-    def __init__(self, source: Source, client: Client, warn: Callable[[str], None]) -> None:
+    def __init__(self, source: Source, client: Client, warn: Callable[[str], None], *, atomic: bool = False) -> None:
+        """An `atomic` server keeps nothing of a write that it refuses, so `run` points can share the others' write."""
+        self._atomic = atomic
         self.incomplete: set[Path] = set()  # folders with a damaged file, or a refused batch
         self._source, self._client, self._warn = source, client, warn
         self._archive = TraceArchive(source.path, source.shift_ns)
@@ -53,7 +55,7 @@ class InfluxWriter:
     def retry_incomplete(self) -> None:
         self._seen -= {folder.name for folder in self.incomplete}
         self._has_factors &= self._source.path not in self.incomplete
-        self._run_points = {folder: line for folder, line in self._run_points.items() if folder not in self.incomplete}
+        self._run_points = self._whole_runs()
         self.incomplete.clear()
 
     def advance(self, seconds: float = math.inf, *, ended: bool = False) -> bool:
@@ -67,6 +69,8 @@ class InfluxWriter:
         self._outbox.writes_at_once = 1 if self._recording else _WRITES_AT_ONCE
         self._add_run_points()
         is_read = self._read_until(deadline)
+        if self._atomic and self._outbox.send_as_one(b"".join(self._whole_runs().values())):
+            self._run_points.clear()
         self._outbox.send()
         if seconds == math.inf:
             self._add_run_points()
@@ -103,10 +107,12 @@ class InfluxWriter:
 
     def _add_run_points(self) -> None:
         """For when the outbox is empty, since InfluxDB 1 keeps the good lines of a write that it refuses."""
-        for folder, line in self._run_points.items():
-            if folder not in self.incomplete:
-                self._outbox.add(folder, line)
+        for folder, line in self._whole_runs().items():
+            self._outbox.add(folder, line)
         self._run_points.clear()
+
+    def _whole_runs(self) -> dict[Path, bytes]:
+        return {folder: line for folder, line in self._run_points.items() if folder not in self.incomplete}
 
     def _note_refusal(self, folder: Path, error: Rejected) -> None:
         what = "the list of factors" if folder == self._source.path else f"points of run {folder.name}"

@@ -37,7 +37,8 @@ def sync_folder(path: Path, url: str | None) -> tuple[int, str]:
             database, name = server.database, "the campaign's private InfluxDB"
         if database is None:
             raise BadInput("With --influx off there is nothing to fill. Give a URL, or leave the option out.")
-        writer = InfluxWriter(source, stack.enter_context(Client(database, timeout_seconds=60)), warn_once)
+        client = stack.enter_context(Client(database, timeout_seconds=60))
+        writer = InfluxWriter(source, client, warn_once, atomic=destination.version.startswith("3."))
         try:
             _write_with_retries(writer)
         except InfluxError as error:

@@ -10,6 +10,7 @@ from gatewatt.testbed.results.store import hold
 from gatewatt.testbed.views import influx_outbox
 from gatewatt.testbed.views.influx_writer import InfluxWriter
 from gatewatt.testbed.views.source import Source
+from gatewatt.testbed.views.sync_command import sync_folder
 from tests.dashboards.influx.servers import TOKEN, stand_in
 from tests.testbed.views.folders import Recording
 
@@ -26,9 +27,9 @@ def server():
 
 
 @contextmanager
-def writing(recording, server, warn=pytest.fail):
+def writing(recording, server, warn=pytest.fail, atomic=False):
     with Client(Database(server.url, token=TOKEN)) as client:
-        yield InfluxWriter(Source.of_campaign(recording.path), client, warn)
+        yield InfluxWriter(Source.of_campaign(recording.path), client, warn, atomic=atomic)
 
 
 def count(server, measurement):
@@ -45,6 +46,14 @@ def test_twenty_runs_take_one_write_and_one_more_to_say_that_they_are_whole(reco
     assert (count(server, "power"), count(server, "result")) == (recording.samples, 20)
     assert [line[:4] for line in runs.splitlines()] == [b"run,"] * 20 and b"\nrun," not in points
     assert writer.points == len(server.lines)
+
+
+def test_a_small_folder_is_synced_into_influxdb_3_with_a_single_write(recording, server, monkeypatch):
+    for _ in range(3):
+        recording.begin().draw(1, 100).end()
+    monkeypatch.setenv("GATEWATT_INFLUX_TOKEN", TOKEN)
+    points, _ = sync_folder(recording.path, server.url)
+    assert (len(server.writes), count(server, "run"), points) == (1, 3, len(server.lines))
 
 
 def test_following_a_campaign_takes_one_write_a_pass_and_a_run_is_whole_after_two(recording, server):
@@ -80,12 +89,13 @@ def test_a_large_folder_goes_four_writes_at_a_time_and_a_failed_one_is_sent_agai
     assert (count(server, "power"), count(server, "run")) == (recording.samples, 30)
 
 
-def test_a_refused_batch_keeps_only_its_own_run_from_being_whole(recording, server):
+@pytest.mark.parametrize("atomic", [False, True])
+def test_a_refused_batch_keeps_only_its_own_run_from_being_whole(recording, server, atomic):
     for status in ("ok", "failed", "ok"):
         recording.begin().draw(1, 100).end(status)
     server.answer = lambda body: (400, {}) if b"status=failed" in body else None
     warnings = []
-    with writing(recording, server, warnings.append) as writer:
+    with writing(recording, server, warnings.append, atomic) as writer:
         writer.advance()
 
     assert [folder.name for folder in writer.incomplete] == ["0000002"]
