@@ -27,7 +27,7 @@ DAY_SECONDS = 86_400
 
 
 def advised(folder: Path, session: str, seconds: int, *flags: str) -> dict:
-    done = gatewatt("advise", folder, "--spare", "client", "--every", f"{seconds}s", "--format", "json", *flags)
+    done = gatewatt("advise", folder, "--channel", "client", "--every", f"{seconds}s", "--format", "json", *flags)
     return next(row for row in json.loads(done.stdout) if row["session"] == session)
 
 

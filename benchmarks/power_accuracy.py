@@ -24,7 +24,7 @@ def record(load: rig.Load, mode: str) -> tuple[Channel, int]:
     """The server's channel, and how much later than the load's own clock it runs."""
     with tempfile.TemporaryDirectory() as scratch:
         trace = Path(scratch, "trace")
-        flags = ("--mode", mode, "--seconds", SECONDS + 1, "--out", trace)
+        flags = ("--sampling", mode, "--seconds", SECONDS + 1, "--out", trace)
         shift_ns = time.monotonic_ns() + rig.SECOND - rig.START
         chips = {0x40: Ina219Chip(lambda start, end: load(start - shift_ns, end - shift_ns))}
         with EmulatedBus(scratch, chips=chips | {0x41: Ina219Chip(rig.constant())}, hz=100_000, wire_time=True):

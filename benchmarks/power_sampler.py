@@ -103,7 +103,7 @@ def measure(folder: Path, words: list[str], register: int, seconds: float, hz: i
 
 def ours(folder: Path, mode: str, seconds: float, hz: int = 100_000) -> Result:
     (folder / "trace").unlink(missing_ok=True)
-    words = ["-m", "gatewatt.power.sampler", "--mode", mode, "--bus-hz", str(hz), "--out", str(folder / "trace")]
+    words = ["-m", "gatewatt.power.sampler", "--sampling", mode, "--bus-hz", str(hz), "--out", str(folder / "trace")]
     words += [f"--sensor=name={address},address={address},shunt_ohms=0.1" for address in ADDRESSES]
     return measure(folder, words, 1, seconds, hz)
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..power.wording import counted
 from .frames import Ints
-from .notices import counted
 
 
 class ClockCheck:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..power.errors import BadInput
+from ..power.wording import counted
 from .clock import ClockCheck
 from .files import read_batches
 from .frames import Frame, Frames, Ints, gather
@@ -16,7 +17,7 @@ from .headers.cursor import MALFORMED, Cursor, Layer
 from .headers.fragments import Fragments
 from .headers.links import KNOWN, LINK_TYPES
 from .headers.strip import Stripper
-from .notices import Warn, counted, ignore
+from .notices import Warn, ignore
 from .routes import Route
 from .source import Source, name_of
 

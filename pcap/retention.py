@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from operator import attrgetter
 
+from ..power.wording import counted
 from .flow import Flow, OpenFlow
-from .notices import counted
 
 # A closed connection is kept for stray frames until so many newer ones have begun, and it has been quiet so long.
 RECENT_CONNECTIONS = 2048

@@ -17,6 +17,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from ..power.errors import BadInput, Failure
+from ..power.wording import counted
 from . import dumpcap
 from .files import read_batches, read_frames
 from .flows import Flows
@@ -25,7 +26,7 @@ from .headers.cursor import Layer
 from .headers.fragments import Fragments
 from .headers.links import ETHERNET, KNOWN
 from .headers.strip import Stripper
-from .notices import Warn, counted, ignore
+from .notices import Warn, ignore
 from .packets import read_packets
 from .playback import check_speed, wait_until
 from .source import Source, name_of

@@ -65,11 +65,18 @@ def add_meter_flags(parser: argparse.ArgumentParser) -> None:
         "--sensor",
         action="append",
         metavar="KEY=VALUE,...",
-        help="once for each sensor: any of name and kind (ina219), and the keys of that kind. An INA chip needs "
-        "shunt_ohms, and takes bus (0), address (0x40), shunt_tolerance, gain and offset_amps",
+        help="Read this sensor. It takes name, kind (ina219) and the keys of that kind. An INA chip needs "
+        "shunt_ohms, and takes bus (0), address (0x40), shunt_tolerance, gain and offset_amps. May be repeated.",
     )
-    meters.add_argument("--sensors", metavar="JSON", help=f"the same, as a list of objects; - for ${SENSORS_VARIABLE}")
-    meters.add_argument("--rapl", action="store_true", help="the processor's own counters, as channel `package`")
+    meters.add_argument(
+        "--sensors",
+        metavar="JSON",
+        help="Read the sensors in this list of objects, which have the keys of --sensor. With -, the list is taken "
+        f"from ${SENSORS_VARIABLE}.",
+    )
+    meters.add_argument(
+        "--rapl", action="store_true", help="Read the processor's own energy counters, as the channel `package`."
+    )
 
 
 def chosen_meters(flags: argparse.Namespace) -> tuple[Meter, ...]:
@@ -87,10 +94,18 @@ def main() -> int:
         epilog="Example: python3 -m power.sampler --sensor bus=1,shunt_ohms=0.1 --seconds 60 --out board.trace",
     )
     add_meter_flags(parser)
-    parser.add_argument("--mode", choices=MODES, default="energy", help="averaged on the chip, or as fast as can be")
-    parser.add_argument("--bus-hz", type=int, help="default: from the device tree, or else 100000")
-    parser.add_argument("--seconds", type=float, default=math.inf, help="default: until Ctrl-C")
-    parser.add_argument("--out", required=True, metavar="FILE", help="the trace; - for standard output")
+    parser.add_argument(
+        "--sampling",
+        "--mode",
+        choices=MODES,
+        default="energy",
+        help="With energy, the chip averages its samples. With waveform, it is read as fast as the bus allows.",
+    )
+    parser.add_argument(
+        "--bus-hz", type=int, help="The speed of the I2C bus. Default: from the device tree, or else 100000."
+    )
+    parser.add_argument("--seconds", type=float, default=math.inf, help="How long to record. Default: until Ctrl-C.")
+    parser.add_argument("--out", required=True, metavar="FILE", help="The trace to write, or - for standard output.")
     flags = parser.parse_args()
     if not flags.seconds > 0:
         parser.error("--seconds must be above zero")
@@ -98,7 +113,7 @@ def main() -> int:
         parser.error("--bus-hz must be from 10000 to 3400000")
     try:
         meters = [with_default(meter, "bus_hz", flags.bus_hz) for meter in chosen_meters(flags)]
-        record(meters, flags.mode, flags.out, flags.seconds)
+        record(meters, flags.sampling, flags.out, flags.seconds)
     except (BadInput, MeterError) as error:
         print(error, file=sys.stderr)
         return error.exit_status

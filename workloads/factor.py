@@ -23,6 +23,7 @@ class Factor:
     # Other keys under which a campaign may write it, each with a reader that gives this factor's value.
     other_keys: Mapping[str, Reader] = field(default_factory=dict)
     added_later: tuple[Value, ...] = ()  # those of `every` that `all` did not stand for in the first release
+    aliases: tuple[str, ...] = ()  # other names under which a campaign may write it, with the same values
 
     def describe(self, resolved_default: Value | None) -> FactorDescription:
         return FactorDescription(

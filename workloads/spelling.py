@@ -1,19 +1,3 @@
-"""Suggestions for misspelt names."""
+from ..power.wording import nearest, unknown
 
-import difflib
-from collections.abc import Iterable
-
-
-def nearest(word: str, choices: Iterable[str]) -> str | None:
-    by_lower_case = {choice.lower(): choice for choice in choices}
-    word = word.lower()[:100]
-    close = difflib.get_close_matches(word, by_lower_case, n=1, cutoff=0.6)
-    longer = [choice for choice in by_lower_case if len(word) > 2 and choice.startswith(word)]
-    return next((by_lower_case[choice] for choice in (*longer, *close)), None)
-
-
-def unknown(kind: str, word: str, choices: Iterable[str]) -> str:
-    choices = list(choices)
-    guess = nearest(word, choices)
-    question = f" Did you mean {guess}?" if guess else ""
-    return f"unknown {kind} {word[:60]!r}.{question} The choices are {', '.join(choices)}."
+__all__ = ["nearest", "unknown"]

@@ -16,7 +16,7 @@ from ..power.quantities import (
     parse_quantity,
     unit,
 )
-from .spelling import unknown
+from ..power.wording import unknown
 
 Value = bool | int | float | str
 Cell = Mapping[str, Value | None]  # None where a factor does not apply
@@ -82,7 +82,7 @@ def per_second(low: float, high: float) -> Reader:
     wanted = f"a rate from {low * 3600:g}/h to {high:g}/s, such as 10 or 6/min, or off"
 
     def read(text: str) -> float:
-        if text.lower() in ("off", "none", "max", "0", "0.0"):
+        if text.lower() in ("off", "none", "max", "unlimited", "0", "0.0"):
             return 0.0
         amount, *period = re.split(r"\s*(?:/|\bper\b)\s*", text.lower().removesuffix("hz").strip(), maxsplit=1)
         number, per = parse_quantity(amount, NO_UNIT), "".join(period)
@@ -95,6 +95,23 @@ def per_second(low: float, high: float) -> Reader:
         raise ValueError(f"cannot read {text[:60]!r}. Write {wanted}.")
 
     return read
+
+
+def is_no_time(text: str) -> bool:
+    return text.lower() in ("off", "none", "back to back") or parse_quantity(text, _SECONDS) == 0
+
+
+def interval(low: float, high: float) -> Reader:
+    """The time from one operation to the next. Back to back is stored as 0."""
+    return lambda text: 0.0 if is_no_time(text) else seconds(low, high)(text)
+
+
+def interval_as_rate(low: float, high: float) -> Reader:
+    return lambda text: 0.0 if is_no_time(text) else 1 / float(seconds(low, high)(text))
+
+
+def rate_as_interval(low: float, high: float) -> Reader:
+    return lambda text: round(1 / rate, 9) if (rate := float(per_second(low, high)(text))) else 0.0
 
 
 def share(low: float, high: float) -> Reader:

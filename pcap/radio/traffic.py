@@ -8,6 +8,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 import numpy as np
 
 from ...power.errors import BadInput
+from ...power.wording import counted
 from ..bursts import ACK, SYN
 from ..clock import ClockCheck
 from ..files import read_batches
@@ -15,7 +16,7 @@ from ..frames import Frames, Ints, Mask
 from ..headers.cursor import Layer
 from ..headers.fragments import Fragments
 from ..headers.strip import Stripper
-from ..notices import Warn, counted, ignore
+from ..notices import Warn, ignore
 from ..source import Source, name_of
 
 Address = IPv4Address | IPv6Address

@@ -39,7 +39,6 @@ class Ppk2Device:
         self.millivolts, self.mode, self.output = 4200, 2, False
         self.powered_at: list[int] = []  # each voltage that the device has been given
         self.unsent = bytearray()
-        self.dropped_samples = 0
         self.damage: Callable[[bytes], bytes] = lambda block: block
         self._buffer_bytes, self._sample_seconds = buffer_bytes, 1e-5 / (1 + fast_by)
         self._commands = b""
@@ -63,7 +62,6 @@ class Ppk2Device:
             numbers = self._count + np.arange(BLOCK_SAMPLES)
             self._count += BLOCK_SAMPLES
             if len(self.unsent) >= self._buffer_bytes:
-                self.dropped_samples += BLOCK_SAMPLES
                 continue
             amps, logic = self.signal(self._started + (numbers + 0.5) * self._sample_seconds)
             readings = self._digitise(np.broadcast_to(amps, BLOCK_SAMPLES) * self.output)

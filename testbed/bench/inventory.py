@@ -19,9 +19,9 @@ import yaml
 from ...power.errors import BadInput
 from ...power.meter import Meter
 from ...power.text import decode_typed
+from ...power.wording import nearest, unknown
 from ...power.yaml_text import faulty_line
 from ...workloads.bench import ROLES
-from ...workloads.spelling import nearest, unknown
 from ...workloads.values import switch
 from .sensors import example_line, parse_sensors
 

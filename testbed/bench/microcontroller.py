@@ -5,8 +5,8 @@ import termios
 from pathlib import Path
 
 from ...power.errors import BadInput
+from ...power.wording import unknown
 from ...workloads.firmware.boards import LINUX, TARGET, boards
-from ...workloads.spelling import unknown
 from ..targets.serial import BAUD, SerialDevice
 from .inventory import Host, Inventory
 

@@ -48,6 +48,6 @@ class Stream:
 
 @contextmanager
 def sampling(host: AgentTarget, meters: Sequence[Meter], mode: str) -> Iterator[Stream]:
-    argv = [*meter_code.command(host, meter_code.SAMPLER), "--mode", mode, "--out", "-"]
+    argv = [*meter_code.command(host, meter_code.SAMPLER), "--sampling", mode, "--out", "-"]
     with host.start(argv, environment=meter_code.environment(meters), instrument=True, stream=True) as sampler:
         yield Stream(host, sampler)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from ...power.wording import counted
 from ...workloads.base import Workload
 from ...workloads.bench import Bench
 from ...workloads.description import Description
@@ -91,7 +92,7 @@ class Campaign:
     def omissions(self) -> list[str]:
         """What the plan leaves out, and what it was asked to and could not."""
         counts = self.left_out.items()
-        lines = [f"left out, {count} combination{'s' * (count > 1)}: {reason}" for reason, count in counts]
+        lines = [f"left out, {counted(count, 'combination')}: {reason}" for reason, count in counts]
         return lines + [f"warning: {warning}" for warning in self.warnings]
 
     @property

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from ...power.errors import BadInput
+from ...power.wording import nearest, unknown
 from ...workloads.base import Workload
 from ...workloads.catalogue import DEFAULT_WORKLOAD, WORKLOADS, campaigns
 from ...workloads.description import OWN_PREFIX
 from ...workloads.entry import Entry, Text
 from ...workloads.factor import Factor
-from ...workloads.spelling import nearest, unknown
 from ...workloads.values import AUTO, Reader, Value, choice
 from ..conditions.chosen import Conditions, factor_names
 from ..results.rows import own_name
@@ -38,8 +38,11 @@ def load_campaign(name: str, overrides: Sequence[str] = ()) -> Campaign:
     workload = _workload(changes.pop("workload", top.get("workload")), top, path)
     offered = Conditions.offered(workload, path.parent)
     readers = {factor.name: _reader(factor, workload) for factor in (*workload.factors, *offered.factors)}
-    readers |= {key: read for factor in workload.factors for key, read in factor.other_keys.items()}
-    names = {key: factor.name for factor in workload.factors for key in factor.other_keys}
+    names: dict[str, str] = {}
+    for factor in workload.factors:
+        other_keys = dict.fromkeys(factor.aliases, readers[factor.name]) | dict(factor.other_keys)
+        readers |= other_keys
+        names |= dict.fromkeys(other_keys, factor.name)
     changes = _by_key(changes.values(), readers)
     setting_keys = {own_name(key, readers): key for key in SETTING_READERS}
     _check_keys(

@@ -34,52 +34,95 @@ class Auth(StrEnum):
 def advise(
     folder: FolderArgument,
     strength: Annotated[
-        int, typer.Option(min=0, max=256, metavar="BITS", help="The least strength, such as 128.", show_default=False)
+        int,
+        typer.Option(
+            min=0,
+            max=256,
+            metavar="BITS",
+            help="Require at least this security strength, such as 128.",
+            show_default=False,
+        ),
     ] = 0,
     forward_secrecy: Annotated[bool, typer.Option("--forward-secrecy", help="Require forward secrecy.")] = False,
-    auth: Annotated[Auth, typer.Option(case_sensitive=False, help="How the server proves who it is.")] = Auth.any,
+    auth: Annotated[
+        Auth, typer.Option(case_sensitive=False, help="Require the server to authenticate in this way.")
+    ] = Auth.any,
     post_quantum: Annotated[bool, typer.Option("--post-quantum", help="Require a post-quantum key exchange.")] = False,
-    client_auth: Annotated[bool, typer.Option("--client-auth", help="Require the client to prove who it is.")] = False,
+    client_auth: Annotated[bool, typer.Option("--client-auth", help="Require the client to authenticate too.")] = False,
     max_latency: Annotated[
-        str | None, typer.Option(metavar="TIME", help="The longest that an operation may take, such as 500ms.")
+        str | None, typer.Option(metavar="TIME", help="Require an operation to take at most this long, such as 500ms.")
     ] = None,
     flash: Annotated[
-        str | None, typer.Option(metavar="SIZE", help="The most flash on a microcontroller, such as 64KiB.")
+        str | None,
+        typer.Option(metavar="SIZE", help="Require a microcontroller's code to fit in this much flash, such as 64KiB."),
     ] = None,
-    ram: Annotated[str | None, typer.Option(metavar="SIZE", help="The most RAM there.")] = None,
-    spare: Annotated[
+    ram: Annotated[
+        str | None,
+        typer.Option(metavar="SIZE", help="Require a microcontroller's data to fit in this much RAM, such as 32KiB."),
+    ] = None,
+    channel: Annotated[
         str,
         typer.Option(
-            metavar="CHANNEL", help="Whose energy and settings count: client, server, another channel, or both."
+            "--channel",
+            "--spare",
+            metavar="CHANNEL",
+            help="Rank by the energy of this channel, and print its settings: client, server, another channel, or "
+            "both.",
         ),
     ] = _BOTH,
     every: Annotated[
-        str | None, typer.Option(metavar="TIME", help="The interval, such as 10s. Sessions are then ranked too.")
+        str | None,
+        typer.Option(
+            "--every",
+            "--interval",
+            metavar="TIME",
+            help="The time from one operation to the next, such as 10s. With it, reconnecting, resuming and staying "
+            "connected are ranked against each other.",
+        ),
     ] = None,
     connections: Annotated[
-        str | None, typer.Option(metavar="COUNT", help=f"Or the connections a day. Default: {_CONNECTIONS}.")
+        str | None,
+        typer.Option(
+            metavar="COUNT", help=f"The number of operations in a day, in place of --every. Default: {_CONNECTIONS}."
+        ),
     ] = None,
     size: Annotated[
-        str | None, typer.Option("--bytes", metavar="SIZE", help="Each one's payload. Default: the smallest measured.")
+        str | None,
+        typer.Option(
+            "--payload",
+            "--bytes",
+            metavar="SIZE",
+            help="The payload of each operation. Default: the smallest that was measured.",
+        ),
     ] = None,
-    link: Annotated[str | None, typer.Option(metavar="NAME", help="The link, such as lte-m.")] = None,
+    link: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Use the cells that were measured over this link, such as lte-m.")
+    ] = None,
     radio: Annotated[
-        str | None, typer.Option(metavar="PROFILE", help="Count the client's modelled radio: a profile's name or file.")
+        str | None,
+        typer.Option(
+            metavar="PROFILE",
+            help="Add the modelled energy of the client's radio. Give a profile's name, such as lte-m, or its file.",
+        ),
     ] = None,
     life: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Such as 5y, for the battery that would last so long.")
+        str | None, typer.Option(metavar="TIME", help="Find the battery that would last this long, such as 5y.")
     ] = None,
     battery: Annotated[
-        str | None, typer.Option(metavar="ENERGY", help="Such as 10Wh or '2000 mAh 3.7 V', for days of life.")
+        str | None,
+        typer.Option(
+            metavar="ENERGY", help="Find how many days this battery would last, such as 10Wh or '2000 mAh 3.7 V'."
+        ),
     ] = None,
     idle: Annotated[
         str | None, typer.Option(metavar="POWER", help="Your device's idle power, such as 5mW. Default: the bench's.")
     ] = None,
     allow_deprecated: Annotated[
-        bool, typer.Option("--allow-deprecated", help="Also rank what is broken or deprecated.")
+        bool, typer.Option("--allow-deprecated", help="Also rank configurations that are broken or deprecated.")
     ] = False,
     where: Annotated[
-        list[str] | None, typer.Option(metavar="FACTOR=VALUE", help="Use only these cells, such as server=nginx.")
+        list[str] | None,
+        typer.Option(metavar="FACTOR=VALUE", help="Use only these cells, such as server=nginx. May be repeated."),
     ] = None,
     format: FormatOption = Format.table,
 ) -> None:
@@ -87,8 +130,8 @@ def advise(
 
     \b
     Example:
-      gatewatt advise results/telemetry --spare client --every 10s --radio lte-m --idle 20uW --life 5y
-      gatewatt advise results/suites --strength 128 --forward-secrecy --auth certificate --spare client
+      gatewatt advise results/telemetry --channel client --every 10s --radio lte-m --idle 20uW --life 5y
+      gatewatt advise results/suites --strength 128 --forward-secrecy --auth certificate --channel client
       gatewatt advise results/quick --connections 8640 --battery '2000 mAh 3.7 V'
     """
     from ...pcap.radio.profile import find_profile
@@ -100,14 +143,14 @@ def advise(
     from ..results.folder import Folder
 
     if every is not None and connections is not None:
-        raise BadInput("--every and --connections each say how often. Keep one.")
+        raise BadInput("--every and --connections each say how often an operation happens. Keep one.")
     seconds = _read("--every", every, values.seconds(0.001, 366 * DAY_SECONDS))
     count = _read("--connections", connections, values.count(1, 10**10)) or _CONNECTIONS
     radio = None if radio is None or radio.strip().lower() in ("none", "off") else radio.strip()
     use = Use(
-        spared=spare.lower(),
+        spared=channel.lower(),
         per_day=DAY_SECONDS / seconds if seconds else count,
-        size=_read("--bytes", size, values.size(0, 1 << 30)),
+        size=_read("--payload", size, values.size(0, 1 << 30)),
         battery_joules=_read("--battery", battery, read_joules),
         idle_watts=_read("--idle", idle, read_watts),
         life_days=_read("--life", life, read_days),

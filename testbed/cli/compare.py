@@ -36,11 +36,14 @@ class Output(StrEnum):
 
 def compare(
     before: Annotated[
-        Path, typer.Argument(metavar="BEFORE", help="The results folder to compare against, or the one for --between.")
+        Path, typer.Argument(metavar="BEFORE", help="The older results folder. With --between, the only one.")
     ],
     after: Annotated[Path | None, typer.Argument(metavar="[AFTER]", help="The newer results folder.")] = None,
     between: Annotated[
-        str | None, typer.Option(metavar="FACTOR=A,B", help="Compare B against A in one folder, round by round.")
+        str | None,
+        typer.Option(
+            metavar="FACTOR=A,B", help="Compare a factor's value B against its value A in one folder, round by round."
+        ),
     ] = None,
     fail_above: Annotated[
         str, typer.Option(metavar="PERCENT", help="Exit 1 if a cell surely got worse by more than this.")
@@ -49,20 +52,26 @@ def compare(
         Energy, typer.Option(case_sensitive=False, help="Judge energy above idle, total energy, or both.")
     ] = Energy.both,
     channels: Annotated[
-        list[str] | None, typer.Option("--channel", metavar="NAME", help="Judge only this channel; may be repeated.")
+        list[str] | None, typer.Option("--channel", metavar="CHANNEL", help="Judge only this channel. May be repeated.")
     ] = None,
     metrics: Annotated[
         list[str] | None,
-        typer.Option("--metric", metavar="COLUMN", help="Judge this column, such as wire_bytes; may be repeated."),
+        typer.Option("--metric", metavar="COLUMN", help="Judge this column, such as wire_bytes. May be repeated."),
     ] = None,
     drift: Annotated[
         str | None,
-        typer.Option(metavar="PERCENT", help="How far two campaigns on your bench differ with nothing changed."),
+        typer.Option(
+            metavar="PERCENT",
+            help="Allow for this much drift: the amount by which two campaigns on your bench differ when nothing has "
+            "changed.",
+        ),
     ] = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Also exit 1 if anything is undecided, or a cell is missing from AFTER.")
     ] = False,
-    force: Annotated[bool, typer.Option("--force", help="Compare even different benches or meters.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Compare the folders even if their benches or meters differ.")
+    ] = False,
     format: Annotated[Output, typer.Option(case_sensitive=False, help="How to print the results.")] = Output.table,
 ) -> None:
     """Compare two values of a factor, or two campaigns, with intervals.

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ...power.errors import BadInput
+from ...power.wording import counted
 from ..messages import say
 from .options import BenchOption, MeterOption, SetOption, read_option
 from .output import Format, FormatOption, print_rows
@@ -16,17 +17,26 @@ def doctor(
     bench: BenchOption = None,
     meter: MeterOption = None,
     soak: Annotated[
-        bool, typer.Option("--soak", help="Also load the boards for ten minutes, and report heat, throttling and sag.")
+        bool,
+        typer.Option(
+            "--soak",
+            help="Also load the boards for ten minutes, and report their temperature, any throttling and any drop in "
+            "the supply's voltage.",
+        ),
     ] = False,
-    soak_time: Annotated[str | None, typer.Option(metavar="TIME", help="Soak for this long, such as 30min.")] = None,
+    soak_time: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Do as --soak does, but for this long, such as 30min.")
+    ] = None,
     null: Annotated[
         bool,
-        typer.Option("--null", help="Also measure doing nothing and a known load: the bias, and what can be resolved."),
+        typer.Option(
+            "--null", help="Also measure no load and a known load, to find the bench's bias and its detection limit."
+        ),
     ] = False,
     overrides: SetOption = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """Check a bench, from SSH to sensor wiring, and name each remedy.
+    """Check a bench, from SSH to sensor wiring, and say how to fix each fault.
 
     \b
     Example:
@@ -62,7 +72,9 @@ def doctor(
     if format is not Format.table:
         print_rows([field.name for field in fields(Finding)], [asdict(found) for found in findings], format)
     failed, warned = (sum(found.status == status for found in findings) for status in ("failed", "warning"))
-    advice = "Fix these and check again: some checks wait on others." if failed else "The bench is ready."
-    say(f"{failed} failed, {warned} warnings. {advice}")
+    advice = (
+        "Fix these and check again: some checks run only after others have passed." if failed else "The bench is ready."
+    )
+    say(f"{failed} failed, {counted(warned, 'warning')}. {advice}")
     if failed:
         raise typer.Exit(1)

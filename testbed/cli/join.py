@@ -24,27 +24,41 @@ def join(
     folder: FolderArgument,
     log: Annotated[Path, typer.Argument(metavar="LOG", help="Another meter's CSV log, or a gatewatt trace.")],
     name: Annotated[
-        str, typer.Option("--as", metavar="CHANNEL", help="The new channel: server or client, if it has no meter yet.")
+        str,
+        typer.Option(
+            "--as",
+            metavar="CHANNEL",
+            help="The name of the new channel. Use server or client if the log measures that role and it has no "
+            "channel yet.",
+        ),
     ],
     channel: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which of the log's channels, if it has several.")
+        str | None, typer.Option(metavar="NAME", help="The channel to take from the log, if the log has several.")
     ] = None,
     offset: Annotated[
         str | None,
         typer.Option(
             metavar="TIME",
-            help="Seconds by which the log's clock is ahead; for a log without dates, its time as the first load "
-            "starts. Default: found from the loads.",
+            help="The time by which the log's clock is ahead. For a log without dates, give its time at the start of "
+            "the first load. Default: found from the loads.",
         ),
     ] = None,
     drift: Annotated[
         float | None,
-        typer.Option(metavar="PPM", help="By how much the log's clock runs fast. Default: found from the loads."),
+        typer.Option(
+            metavar="PPM",
+            help="The parts per million by which the log's clock runs fast. Default: found from the loads.",
+        ),
     ] = None,
     partial: Annotated[
-        bool, typer.Option("--partial", help="Accept a log of only some runs; another may then fill in the rest.")
+        bool,
+        typer.Option(
+            "--partial", help="Accept a log that covers only some runs. Another log may then fill in the rest."
+        ),
     ] = False,
-    replace: Annotated[bool, typer.Option("--replace", help="Drop the logs that were joined by this name.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace the logs that were joined under this name before.")
+    ] = False,
     format: FormatOption = Format.table,
     *,
     hints: "Hints",

@@ -38,11 +38,13 @@ class EnergyKind(StrEnum):
 
 
 def _column(quantity: str) -> object:
-    return typer.Option(metavar="NAME", help=f"The log's column of {quantity}, if its name does not tell.")
+    return typer.Option(metavar="NAME", help=f"The log's column of {quantity}, if its name does not show which it is.")
 
 
-def _unit(examples: str) -> object:
-    return typer.Option(metavar="UNIT", help=f"If the log states none, or a wrong one: {examples}.")
+def _unit(quantity: str, examples: str) -> object:
+    return typer.Option(
+        metavar="UNIT", help=f"The log's unit of {quantity}, if it states none or a wrong one: {examples}."
+    )
 
 
 def _given(**flags: str | None) -> dict[str, str]:
@@ -67,11 +69,11 @@ def _split_names(names: str) -> tuple[str, ...]:
 
 
 def _hints(
-    time_unit: Annotated[str | None, _unit("s, ms, us, ns, min, h, d")] = None,
-    power_unit: Annotated[str | None, _unit("W, mW, uW, kW")] = None,
-    current_unit: Annotated[str | None, _unit("A, mA, uA")] = None,
-    voltage_unit: Annotated[str | None, _unit("V, mV")] = None,
-    energy_unit: Annotated[str | None, _unit("J, mJ, uJ, Wh, kWh")] = None,
+    time_unit: Annotated[str | None, _unit("time", "s, ms, us, ns, min, h, d")] = None,
+    power_unit: Annotated[str | None, _unit("power", "W, mW, uW, kW")] = None,
+    current_unit: Annotated[str | None, _unit("current", "A, mA, uA")] = None,
+    voltage_unit: Annotated[str | None, _unit("voltage", "V, mV")] = None,
+    energy_unit: Annotated[str | None, _unit("energy", "J, mJ, uJ, Wh, kWh")] = None,
     time_column: Annotated[str | None, _column("time")] = None,
     power_column: Annotated[str | None, _column("power")] = None,
     current_column: Annotated[str | None, _column("current")] = None,
@@ -79,35 +81,47 @@ def _hints(
     energy_column: Annotated[str | None, _column("energy")] = None,
     energy_kind: Annotated[
         EnergyKind | None,
-        typer.Option(case_sensitive=False, help="Whether that energy is a running total, or each step's own."),
+        typer.Option(
+            case_sensitive=False,
+            help="Whether the log's energy column is a running total, or the energy of each row's own step.",
+        ),
     ] = None,
     channel_column: Annotated[
         str | None, typer.Option(metavar="NAME", help="The column that says which device a row is from, or 'none'.")
     ] = None,
     header: Annotated[
         str | None,
-        typer.Option("--columns", metavar="NAMES", help="Names for all columns, as in 'time (s),power (W)'."),
+        typer.Option(
+            "--columns",
+            metavar="NAMES",
+            help="The names of all the log's columns, in order, as in 'time (s),power (W)'.",
+        ),
     ] = None,
     interval: Annotated[
-        str | None, typer.Option(metavar="TIME", help="The time between rows, in place of a time column.")
+        str | None, typer.Option(metavar="TIME", help="The time between the log's rows, in place of a time column.")
     ] = None,
-    hold: Annotated[bool, typer.Option("--hold", help="Each value lasts until the next row.")] = False,
+    hold: Annotated[
+        bool, typer.Option("--hold", help="Let each value last until the next row, for a meter that logs only changes.")
+    ] = False,
     drop_outliers: Annotated[
-        bool, typer.Option("--drop-outliers", help="Make gaps of the spikes and negative samples that are reported.")
+        bool,
+        typer.Option("--drop-outliers", help="Treat the spikes and negative samples that are warned about as gaps."),
     ] = False,
     volts: Annotated[
         float | None, typer.Option(metavar="NUMBER", help="The supply's voltage, for a log of current alone.")
     ] = None,
-    decimal: Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark, if 1,234 is in doubt.")] = None,
+    decimal: Annotated[
+        str | None, typer.Option(metavar=".|,", help="The log's decimal mark, if a number such as 1,234 is ambiguous.")
+    ] = None,
     max_gap: Annotated[
         str | None,
-        typer.Option(metavar="TIME", help="Seconds between a log's rows past which they are not joined."),
+        typer.Option(metavar="TIME", help="Treat the time between two rows as a gap if it is longer than this."),
     ] = None,
 ) -> "Hints":
     from ...power.logs import Hints
 
     if decimal not in (None, ".", ","):
-        raise BadInput(f"--decimal {decimal}: give . or ,")
+        raise BadInput(f"--decimal {decimal}: this is not a decimal mark. Give '.' or ','.")
     if volts is not None and not 0 < volts < math.inf:
         raise BadInput(f"--volts {volts:g}: give a number above zero")
     if interval and time_column:

@@ -11,17 +11,24 @@ from .report import report
 
 
 def merge(
-    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Results folders of the same campaign.")],
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="The results folders to merge, all of the same campaign.")
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the merged campaign.")],
     as_factor: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Keep unlike benches apart, as values of a new factor.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Keep benches that differ apart, as the values of a new factor with this name."
+        ),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Average even unlike hardware or software.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Average the folders even if their hardware or software differs.")
+    ] = False,
     format: FormatOption = Format.table,
 ) -> None:
     """Make one campaign from several benches or days.
 
-    Each folder is a block, and the spread between blocks enters the intervals. No run is counted twice.
+    The confidence intervals include the spread between the folders. No run is counted twice.
 
     \b
     Example:

@@ -10,23 +10,31 @@ from ...power.errors import BadInput
 
 _MOST_SECONDS = 1e8
 
-CampaignArgument = Annotated[str, typer.Argument(metavar="CAMPAIGN", help="A YAML file, or a built-in name.")]
+CampaignArgument = Annotated[
+    str, typer.Argument(metavar="CAMPAIGN", help="A campaign's YAML file, or the name of a built-in campaign.")
+]
 FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
 SetOption = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Override a factor or setting; separate values with commas."),
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Override a factor or a setting of the campaign. Separate several values with commas.",
+    ),
 ]
 BenchOption = Annotated[
     str | None,
-    typer.Option("--bench", metavar="INVENTORY", help="An Ansible inventory, or 'virtual' (the default)."),
+    typer.Option(
+        "--bench", metavar="INVENTORY", help="The inventory of the bench to use. Default: 'virtual', the virtual bench."
+    ),
 ]
 MeterOption = Annotated[
     str | None,
     typer.Option(
         "--meter",
         metavar="KIND",
-        help="'none' reads no meter, for a log to be joined later. On the virtual bench, a kind of meter reads a real "
-        "one and simulates nothing: rapl is this PC's whole processor package.",
+        help="Give 'none' to read no meter, and join a meter's own log later. On the virtual bench, name a real "
+        "meter to read in place of the emulated one, such as rapl for this PC's whole processor.",
     ),
 ]
 InfluxOption = Annotated[
@@ -34,12 +42,16 @@ InfluxOption = Annotated[
     typer.Option(
         "--influx",
         metavar="URL",
-        help="Your own InfluxDB. Its secret comes from GATEWATT_INFLUX_PASSWORD (with GATEWATT_INFLUX_USER) "
-        "or GATEWATT_INFLUX_TOKEN. Default: the bench's monitor, or else the campaign's private one.",
+        help="The address of your own InfluxDB. Its secret comes from GATEWATT_INFLUX_PASSWORD (with "
+        "GATEWATT_INFLUX_USER) or GATEWATT_INFLUX_TOKEN. Default: the bench's monitor, or else the campaign's "
+        "private one.",
     ),
 ]
 PortOption = Annotated[
-    int, typer.Option("--port", min=0, max=65535, metavar="PORT", help="The live page's port; 0 takes a free one.")
+    int,
+    typer.Option(
+        "--port", min=0, max=65535, metavar="PORT", help="The port of the live page. With 0, any free port is used."
+    ),
 ]
 
 

@@ -32,7 +32,8 @@ app = typer.Typer(
 )
 
 FileArgument = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A pcap or pcapng capture, gzipped or not; - for standard input.")
+    Path,
+    typer.Argument(metavar="FILE", help="A pcap or pcapng capture, which may be gzipped. Give - for standard input."),
 ]
 
 UdpOption = Annotated[bool, typer.Option("--udp", help="Include UDP flows, such as DTLS, QUIC and CoAP.")]
@@ -53,13 +54,19 @@ def timing(
     file: FileArgument,
     format: FormatOption = Format.table,
     summary: Annotated[
-        bool, typer.Option("--summary", help="Print percentiles of each step, by server and suite, instead.")
+        bool,
+        typer.Option(
+            "--summary",
+            help="Print percentiles of each step for each server and cipher suite, in place of a row for each "
+            "connection.",
+        ),
     ] = False,
     keylog: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="An SSLKEYLOGFILE, to time the encrypted steps too.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Decrypt with this SSLKEYLOGFILE, to time the encrypted steps too."),
     ] = None,
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the median times, as PNG, SVG or PDF.")
+        Path | None, typer.Option(metavar="FILE", help="Draw the median times into this PNG, SVG or PDF file.")
     ] = None,
     udp: UdpOption = False,
 ) -> None:
@@ -107,13 +114,19 @@ def timing(
 @app.command()
 def energy(
     file: FileArgument,
-    radio: Annotated[str, typer.Option(metavar="PROFILE", help="wifi, lte, lte-m, or a profile of your own.")],
+    radio: Annotated[
+        str,
+        typer.Option(metavar="PROFILE", help="The radio to model: wifi, lte, lte-m, or the file of your own profile."),
+    ],
     device: Annotated[
         list[str] | None,
-        typer.Option(metavar="ADDRESS", help="The IP address behind the radio; repeatable. Default: the client's."),
+        typer.Option(
+            metavar="ADDRESS",
+            help="The IP address of the device that has the radio. May be repeated. Default: the client's.",
+        ),
     ] = None,
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the radio's states, as PNG, SVG or PDF.")
+        Path | None, typer.Option(metavar="FILE", help="Draw the radio's states into this PNG, SVG or PDF file.")
     ] = None,
     format: FormatOption = Format.table,
 ) -> None:
@@ -150,16 +163,19 @@ def energy(
 def replay(
     file: FileArgument,
     speed: Annotated[
-        float, typer.Option(metavar="NUMBER", help="2 is twice the capture's own pace; inf never waits.")
+        float,
+        typer.Option(metavar="NUMBER", help="Play this many times faster than the capture. With inf, it never waits."),
     ] = 1,
     connection: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="Play only this connection, as `timing` numbers them.")
+        int | None,
+        typer.Option(min=0, metavar="N", help="Play only this connection, as `gatewatt pcap timing` numbers them."),
     ] = None,
     wire: Annotated[
         bool, typer.Option("--wire", help="Send the frames over a private link, and report the timing error.")
     ] = False,
     interface: Annotated[
-        str | None, typer.Option(metavar="NAME", help="With --wire: send on this real interface instead.")
+        str | None,
+        typer.Option(metavar="NAME", help="With --wire, send on this real interface in place of the private link."),
     ] = None,
     format: FormatOption = Format.table,
     udp: UdpOption = False,

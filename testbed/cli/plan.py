@@ -18,14 +18,19 @@ def plan(
     campaign: CampaignArgument,
     overrides: SetOption = None,
     earlier: Annotated[
-        Path | None, typer.Option("--from", metavar="DIR", help="Estimate from the results in this folder.")
+        Path | None,
+        typer.Option(
+            "--from", metavar="DIR", help="Estimate the time and disk space from the runs in this results folder."
+        ),
     ] = None,
-    pilot: Annotated[bool, typer.Option("--pilot", help="Estimate from a short trial on the bench.")] = False,
+    pilot: Annotated[
+        bool, typer.Option("--pilot", help="Estimate the time and disk space from a short trial on the bench.")
+    ] = False,
     bench: BenchOption = None,
     meter: MeterOption = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """Check a campaign, and print its cells, runs, time and disk.
+    """Check a campaign, and print its cells and the time and disk space it needs.
 
     \b
     Example:
@@ -85,7 +90,7 @@ def plan(
     if not metered:
         say(estimator.durations.notice_for_log)
     if None in periods:
-        say("A meter's pace is not known until it is read, and a slow one makes every run longer. Try --pilot.")
+        say("A meter's sample rate is not known until it is read, and a slow one makes every run longer. Try --pilot.")
     if notice := estimator.durations.notice:
         usual = Estimator(chosen, timings)
         usual_seconds = settings.repeats * with_references * sum(map(usual.run_seconds, chosen.cells))

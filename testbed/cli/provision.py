@@ -29,23 +29,38 @@ _PREFERRED = {
 
 def provision(
     inventory: Annotated[
-        Path, typer.Argument(metavar="INVENTORY", help="The bench's Ansible inventory, in YAML or INI.")
-    ],
+        Path | None, typer.Argument(metavar="INVENTORY", help="The bench's Ansible inventory, in YAML or INI.")
+    ] = None,
+    bench: Annotated[
+        Path | None,
+        typer.Option(metavar="INVENTORY", help="Another way to name the inventory, as in the other commands."),
+    ] = None,
     check: Annotated[bool, typer.Option("--check", help="Show what would change, and change nothing.")] = False,
     undo: Annotated[
-        bool, typer.Option("--undo", help="Take back the settings. Packages and the monitor stay.")
+        bool,
+        typer.Option("--undo", help="Undo the settings that provisioning made. Packages, InfluxDB and Grafana stay."),
     ] = False,
     ask_become_pass: Annotated[
         bool, typer.Option("--ask-become-pass", "-K", help="Ask for the password that sudo needs on the hosts.")
     ] = False,
     limit: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Only this group or host. May be repeated.")
+        list[str] | None, typer.Option(metavar="NAME", help="Provision only this group or host. May be repeated.")
     ] = None,
     extra_vars: Annotated[
         list[str] | None,
-        typer.Option("--extra-vars", "-e", metavar="KEY=VALUE", help="Override a variable; @FILE reads several."),
+        typer.Option(
+            "--extra-vars",
+            "-e",
+            metavar="KEY=VALUE",
+            help="Override an Ansible variable. @FILE reads several from a file.",
+        ),
     ] = None,
-    verbose: Annotated[int, typer.Option("--verbose", "-v", count=True, help="Show more; up to -vvvv.")] = 0,
+    verbose: Annotated[
+        int,
+        typer.Option(
+            "--verbose", "-v", count=True, help="Show more of Ansible's output. Repeat it for more, up to -vvvv."
+        ),
+    ] = 0,
 ) -> None:
     """Install and set up what a bench's hosts need.
 
@@ -58,6 +73,8 @@ def provision(
     """
     from ..bench.inventory import as_ansible_reads_it, read_inventory
 
+    if (inventory and bench) or not (inventory := inventory or bench):
+        raise BadInput("provision needs one inventory. Name it, as in `gatewatt provision inventory.yml`.")
     names = [name for entry in limit or () for name in entry.split(",")]
     _check_names(names, bench := read_inventory(inventory))
     options = [f"--extra-vars={json.dumps(plugin_variables(bench))}"]

@@ -17,31 +17,44 @@ from .report import report
 
 def run(
     campaign: CampaignArgument,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The results folder.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The results folder to write, or to resume.")],
     overrides: SetOption = None,
     bench: BenchOption = None,
     meter: MeterOption = None,
     programs: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="A folder on the server and client whose bin, sbin and lib come first."),
+        typer.Option(
+            metavar="DIR",
+            help="Use the programs and libraries in this folder's bin, sbin and lib before the system's. The folder "
+            "must exist on the server and the client.",
+        ),
     ] = None,
     influx: Annotated[
-        str | None, typer.Option(metavar="URL", help="Your own InfluxDB, as for `sync`; or 'off'.")
+        str | None,
+        typer.Option(
+            metavar="URL",
+            help="The address of your own InfluxDB, or 'off' for none. `gatewatt sync --help` says how to give its "
+            "secret.",
+        ),
     ] = None,
     port: PortOption = 0,
     budget: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Stop after the last whole round that fits, such as 72h.")
+        str | None,
+        typer.Option(metavar="TIME", help="Stop after the last whole round that fits in this time, such as 72h."),
     ] = None,
-    detach: Annotated[bool, typer.Option("--detach", help="Go on in the background, also after logout.")] = False,
+    detach: Annotated[
+        bool, typer.Option("--detach", help="Run in the background, and keep running after you log out.")
+    ] = False,
     notify: Annotated[
         str | None,
         typer.Option(
-            metavar="COMMAND", help="A shell command to run on a pause and at the end, given the news as input."
+            metavar="COMMAND",
+            help="Run this shell command when the campaign pauses or ends. It gets a message on standard input.",
         ),
     ] = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """Run a campaign, or resume it if DIR holds it already.
+    """Run a campaign, or resume it if the --out folder holds it already.
 
     \b
     Example:

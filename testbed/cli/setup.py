@@ -11,11 +11,18 @@ from .output import Format, FormatOption, print_rows
 
 def setup(
     campaign: Annotated[
-        str | None, typer.Argument(metavar="[CAMPAIGN]", help="Only what this YAML file or built-in campaign needs.")
+        str | None,
+        typer.Argument(
+            metavar="[CAMPAIGN]", help="Install only what this campaign needs. Give a YAML file or a built-in name."
+        ),
     ] = None,
     overrides: SetOption = None,
-    everything: Annotated[bool, typer.Option("--all", help="Also the large tools that few campaigns need.")] = False,
-    check: Annotated[bool, typer.Option("--check", help="Only list what is missing; exit 1 if anything is.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also install the large tools for microcontrollers.")
+    ] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Install nothing. List what is missing, and exit 1 if anything is.")
+    ] = False,
     format: FormatOption = Format.table,
 ) -> None:
     """List and install the system packages that this machine lacks. No new service is started or left enabled.
@@ -33,7 +40,7 @@ def setup(
     from ..campaign.file import load_campaign
 
     if campaign and everything:
-        raise BadInput(f"--all is for every campaign. Leave out either it or {campaign}.")
+        raise BadInput(f"--all installs what every campaign needs. Leave out either --all or {campaign}.")
     if overrides and not campaign:
         raise BadInput("--set changes a campaign. Name one, as in `gatewatt setup quick --set server=apache`.")
     for problem in () if campaign else catalogue.WORKLOADS.problems():

@@ -10,7 +10,7 @@ from .output import Format, FormatOption, print_rows
 def verify(folder: FolderArgument, format: FormatOption = Format.table) -> None:
     """Recompute every result from the raw files.
 
-    It exits 1 and names what differs.
+    If anything differs from the recorded results, it names it and exits 1.
 
     \b
     Example:

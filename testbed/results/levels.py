@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ...power.errors import BadInput
+from ...power.wording import unknown
 from ...workloads.catalogue import WORKLOADS
 from ...workloads.description import OWN_PREFIX
-from ...workloads.spelling import unknown
 from ...workloads.values import Reader, Value, switch
 from ..conditions.chosen import Conditions
 from .record import Manifest, Run

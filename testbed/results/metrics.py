@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...power.errors import BadInput
+from ...power.wording import unknown
 from ...workloads.bench import ROLES
 from ...workloads.description import OWN_PREFIX
-from ...workloads.spelling import unknown
 from .cells import per_operation, rates, watts
 from .pairs import Measure
 from .record import Manifest, Run

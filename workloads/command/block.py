@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ...power.errors import BadInput
+from ...power.wording import unknown
 from ..capture import PORTS
 from ..entry import Entry
-from ..spelling import unknown
 from ..values import Cell, Reader, count, seconds
 from .client import COLUMNS
 from .recipe import GIVEN, File, Recipe, placeholders

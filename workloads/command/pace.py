@@ -10,25 +10,20 @@ from ..factor import Factor
 from ..failures import RunFailed, TooSlow
 from ..protocol import QUIET_SECONDS, Execution, Program
 from ..shell import Finished, Shell
-from ..values import per_second, seconds
+from ..values import interval, per_second
 from . import paced
 
 PYTHON = Program("python3", "python3")
 
-_INTERVAL = seconds(0.001, 86_400)
 _LATE_SHARE = 0.05
 _LEAST_SHARE = 0.9
-
-
-def _read_interval(text: str) -> float:
-    return 0.0 if text.lower() in ("off", "none") or not seconds(0, 86_400)(text) else float(_INTERVAL(text))
 
 
 # By each key under which a campaign may name them.
 FACTORS = {
     prefix + factor.name: replace(factor, name=prefix + factor.name)
     for factor in (
-        Factor("interval", 0.0, _read_interval, unit="s", spelling={"0": "back to back"}, with_unit=True),
+        Factor("interval", 0.0, interval(0.001, 86_400), unit="s", spelling={"0": "back to back"}, with_unit=True),
         Factor("rate", 0.0, per_second(1 / 86_400, 1000), unit="1/s", spelling={"0": "unlimited"}),
     )
     for prefix in ("", OWN_PREFIX)

@@ -22,7 +22,7 @@ FACTORS = (
         kind="choice",
     ),
     Factor("level", "normal", choice(*LEVELS), every=tuple(LEVELS), kind="choice"),
-    Factor("payload", 0, size(0, 64 << 20), unit="B"),
+    Factor("payload", 0, size(0, 64 << 20), unit="B", aliases=("size",)),
 )
 
 

@@ -43,11 +43,16 @@ FACTORS = (
         kind="choice",
     ),
     Factor("algorithm", "aes-128-gcm", read_algorithm, every=tuple(ALGORITHMS), kind="choice", added_later=ADDED_LATER),
-    Factor("size", 512, size(1, 1 << 20), unit="B"),
+    Factor("size", 512, size(1, 1 << 20), unit="B", aliases=("payload",)),
     Factor("acceleration", True, switch, kind="choice", minor=True),
     Factor("threads", 1, count(1, 64), minor=True),
     Factor(
-        "optimise", "speed", choice("speed", "size", aliases={"O2": "speed", "Os": "size"}), kind="choice", minor=True
+        "optimise",
+        "speed",
+        choice("speed", "size", aliases={"O2": "speed", "Os": "size"}),
+        kind="choice",
+        minor=True,
+        aliases=("optimize",),
     ),
     Factor("driver", AUTO, _read_driver, kind="choice"),
     TARGET,

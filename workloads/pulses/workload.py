@@ -43,7 +43,7 @@ class Pulses(Workload):
     operation = "pulse"
     needs = shell_on()
     factors = (
-        Factor("node", "server", choice(*ROLES, "none")),
+        Factor("node", "server", choice(*ROLES, "none"), aliases=("role",)),
         Factor("busy", 0.02, seconds(0.0001, 60), unit="s"),
         Factor("interval", 0.5, seconds(0.01, 3600), unit="s"),
         Factor("pulses", 4, count(1, 10_000)),

@@ -8,7 +8,18 @@ from ..firmware.boards import LINUX, TARGET
 from ..keys import security_reader
 from ..protocol import Impossible
 from ..tls import cipher_reader, read_group, read_session, read_version
-from ..values import Cell, Reader, Value, choice, count, per_second, seconds, size, switch, whole_seconds
+from ..values import (
+    Cell,
+    Value,
+    choice,
+    count,
+    interval,
+    is_no_time,
+    rate_as_interval,
+    size,
+    switch,
+    whole_seconds,
+)
 from .device.recipe import check_possible
 from .scenario import BLOCK_BYTES, Scenario
 from .security import NONE, PSK, SUITES
@@ -30,17 +41,9 @@ def _protocol(text: str) -> Value:
     return _read_protocol(text)
 
 
-def _interval_of_rate(text: str) -> Value:
-    rate = float(per_second(1 / 86_400, 1000)(text))
-    return round(1 / rate, 9) if rate else 0.0
-
-
-def _or_off(read: Reader, off: Value) -> Reader:
-    def read_or_off(text: str) -> Value:
-        zero = text.lower().removesuffix("s").removesuffix("m").strip() in ("0", "0.0")
-        return off if zero or text.lower() in ("off", "none", "back to back") else read(text)
-
-    return read_or_off
+def _keepalive(text: str) -> Value:
+    """libmosquitto takes no less than 5 s, and MQTT no more than 65,535."""
+    return 0 if is_no_time(text) or text.lower() == "no pings" else whole_seconds(5, 65_535)(text)
 
 
 FACTORS = (
@@ -52,22 +55,21 @@ FACTORS = (
     Factor("session", "full", read_session, kind="choice"),
     Factor("client_auth", False, switch, minor=True),
     *certificates.FACTORS,
-    Factor("payload", 200, size(8, 1 << 20), unit="B"),  # a reading begins with its number
+    Factor("payload", 200, size(8, 1 << 20), unit="B", aliases=("size",)),  # a reading begins with its number
     Factor(
         "interval",
         0.0,
-        _or_off(seconds(0.001, 86_400), 0.0),
+        interval(0.001, 86_400),
         unit="s",
         spelling={"0": "back to back"},
         with_unit=True,
-        other_keys={"rate": _interval_of_rate},
+        other_keys={"rate": rate_as_interval(1 / 86_400, 1000)},
     ),
     Factor("qos", 1, count(0, 2), minor=True),
-    # libmosquitto takes no less, and MQTT no more.
     Factor(
         "keepalive",
         60,
-        _or_off(whole_seconds(5, 65_535), 0),
+        _keepalive,
         unit="s",
         spelling={"0": "no pings"},
         minor=True,

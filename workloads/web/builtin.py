@@ -1,4 +1,4 @@
-"""Our own load generator, which can resume sessions, keep connections and hold a rate. load.c is its source."""
+"""Our own load generator, which can resume sessions, keep connections and hold a rate. Its source is in c/."""
 
 import json
 import math
@@ -41,7 +41,7 @@ class Counts:
 
 def build(node: Shell) -> None:
     flags = ["-O2", "-pthread", "-lssl", "-lcrypto", "-lz"]
-    compile_on(node, "the load generator", _PROGRAM, [Path(__file__).with_name("load.c")], flags)
+    compile_on(node, "the load generator", _PROGRAM, sorted(Path(__file__).with_name("c").iterdir()), flags)
 
 
 class Builtin:

@@ -8,7 +8,7 @@ from ..keys import PLAIN, read_security
 from ..link import is_impaired
 from ..protocol import Impossible
 from ..tls import SUITES, cipher_reader, read_group, read_session, read_version
-from ..values import AUTO, Cell, Value, choice, count, per_second, seconds, size, switch
+from ..values import AUTO, Cell, Value, choice, count, interval_as_rate, per_second, seconds, size, switch
 from . import payload
 from .builtin import Builtin
 from .generator import Generator
@@ -29,13 +29,21 @@ FACTORS = (
     *certificates.FACTORS,
     Factor("acceleration", True, switch, minor=True),
     Factor("generator", AUTO, choice(AUTO, *GENERATORS), minor=True),
-    Factor("payload", 512, size(payload.MIN_BYTES, payload.MAX_BYTES), unit="B"),
+    Factor("payload", 512, size(payload.MIN_BYTES, payload.MAX_BYTES), unit="B", aliases=("size",)),
     Factor("gzip", False, switch, kind="choice"),
     Factor("clients", 16, count(1, 1000)),
     Factor("requests", 200, count(1, 1_000_000)),
     # Siege rounds a longer pause to whole seconds.
     Factor("pause", 0.0, seconds(0, 0.49), unit="s", minor=True),
-    Factor("rate", 0.0, per_second(1 / 3600, 100_000), unit="1/s", spelling={"0": "unlimited"}, minor=True),
+    Factor(
+        "rate",
+        0.0,
+        per_second(1 / 3600, 100_000),
+        unit="1/s",
+        spelling={"0": "unlimited"},
+        minor=True,
+        other_keys={"interval": interval_as_rate(1e-5, 3600)},
+    ),
     Factor("traffic", True, switch, minor=True),
 )
 

@@ -14,15 +14,17 @@ INVENTORY, CAMPAIGN = "inventory.yml", "campaign.yml"
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write the two files.")] = Path(),
+    folder: Annotated[
+        Path, typer.Argument(metavar="[DIR]", help="The folder in which to write inventory.yml and campaign.yml.")
+    ] = Path(),
     meter: Annotated[
         list[str] | None,
         typer.Option(
             "--meter",
             "--sensor",
             metavar="KIND[,KEY=VALUE...]",
-            help="Your meter, with the keys of its inventory entry; 'none' for one with its own software. "
-            "For a pair, give the server's and then the client's.",
+            help="The kind of your meter, with the keys of its inventory entry. Give 'none' for a meter that has its "
+            "own software. For a pair, give the server's and then the client's.",
         ),
     ] = None,
     shape: Annotated[
@@ -30,33 +32,34 @@ def init(
         typer.Option(
             case_sensitive=False,
             metavar="SHAPE",
-            help=" ".join(f"{each}: {each.meaning}." for each in Shape) + " Default: client.",
+            help="What is measured. " + " ".join(f"{each}: {each.meaning}." for each in Shape) + " Default: client.",
         ),
     ] = None,
     host: Annotated[
         str | None,
         typer.Option(
             metavar="[USER@]ADDRESS",
-            help="The device that is measured; 'local' for this machine. For a pair, the server; for a "
-            "microcontroller, its serial port.",
+            help="The host that is measured, or 'local' for this machine. For a pair, give the server. For a "
+            "microcontroller, give its serial port.",
         ),
     ] = None,
     peer: Annotated[
         str | None,
         typer.Option(
             metavar="[USER@]ADDRESS",
-            help="The other end: a pair's client, or your remote server. For client, this machine's address.",
+            help="The host at the other end: the client of a pair, or your remote server. With --shape client, give "
+            "this machine's address.",
         ),
     ] = None,
     reader: Annotated[
         str | None,
         typer.Option(
             metavar="[USER@]ADDRESS",
-            help="The host that reads the meter; 'local' for this machine. Default: this machine for an instrument "
-            "on its ports or the network, and else the board itself.",
+            help="The host that reads the meter, or 'local' for this machine. Default: this machine if the meter is "
+            "on one of its ports or on the network, and otherwise the measured board.",
         ),
     ] = None,
-    board: Annotated[str | None, typer.Option(metavar="NAME", help="A microcontroller's board.")] = None,
+    board: Annotated[str | None, typer.Option(metavar="NAME", help="The name of the microcontroller's board.")] = None,
 ) -> None:
     """Write an inventory and a first campaign for your bench. It overwrites nothing.
 

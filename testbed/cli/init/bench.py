@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ....power.errors import BadInput
+from ....power.wording import unknown
 from ....workloads.firmware.boards import boards
-from ....workloads.spelling import unknown
 from ...results.record import NO_METER
 from .sensor import Sensor, read_sensor
 from .shapes import Shape

@@ -19,12 +19,12 @@ def calibrate(
         list[str],
         typer.Option(
             metavar="LOAD[=TRACE]",
-            help="A known current or resistor (0A, 500mA, 10ohm), once for each. "
-            "Without a trace recorded under it, you are asked to connect it.",
+            help="A known current or resistor, such as 0A, 500mA or 10ohm. Give it once for each load. Unless you "
+            "name a trace recorded with that load, you are asked to connect it.",
         ),
     ],
-    channel: Annotated[str, typer.Option(metavar="NAME", help="The sensor to calibrate.")] = "server",
-    tolerance: Annotated[str, typer.Option(metavar="PERCENT", help="How well the loads are known.")] = "1%",
+    channel: Annotated[str, typer.Option(metavar="CHANNEL", help="The channel whose sensor to calibrate.")] = "server",
+    tolerance: Annotated[str, typer.Option(metavar="PERCENT", help="The tolerance of the known loads.")] = "1%",
     seconds: Annotated[str, typer.Option(metavar="TIME", help="How long to record each load.")] = "3",
     bench: BenchOption = None,
     sensor: SensorOption = None,
@@ -32,7 +32,7 @@ def calibrate(
 ) -> None:
     """Find a sensor's gain and offset, from known loads.
 
-    The loads take the place of the board. The result goes into the inventory.
+    The loads take the place of the board. It prints the keys to add to the inventory.
 
     \b
     Example:
@@ -55,7 +55,8 @@ def calibrate(
                     input()
                 except EOFError:
                     raise BadInput(
-                        f"no input confirms that {known.text} is connected; give --load {known.text}=TRACE"
+                        f"standard input ended before you confirmed that {known.text} is connected. Run this in a "
+                        f"terminal, or give --load {known.text}=TRACE."
                     ) from None
                 record_trace(path := Path(scratch, "load.trace"), load_seconds, Sampling.energy, bench, None, sensor)
             points.append(read_point(read_trace(path), channel, known))

@@ -23,9 +23,15 @@ MORE_COLUMNS = ("clipped_seconds", "missed_samples", "bridged_seconds", "min_vol
 @with_log_flags
 def energy(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A gatewatt trace, or another meter's CSV log.")],
-    start: Annotated[str | None, typer.Option("--from", metavar="TIME", help="Seconds from the first sample.")] = None,
-    end: Annotated[str | None, typer.Option("--to", metavar="TIME", help="Seconds from the first sample.")] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the trace, as PNG, SVG or PDF.")] = None,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="TIME", help="Start at this time, counted from the first sample.")
+    ] = None,
+    end: Annotated[
+        str | None, typer.Option("--to", metavar="TIME", help="End at this time, counted from the first sample.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the trace into this PNG, SVG or PDF file.")
+    ] = None,
     format: FormatOption = Format.table,
     *,
     hints: "Hints",

@@ -27,8 +27,8 @@ SensorOption = Annotated[
     typer.Option(
         "--sensor",
         metavar="KEY=VALUE,...",
-        help="A sensor that this machine reads, in place of a bench: any of name and kind, and that kind's keys, "
-        "as in kind=ina226,bus=1,shunt_ohms=0.01. Once for each sensor.",
+        help="Read this sensor on this machine, in place of a bench. It takes name, kind and the keys of that kind, "
+        "as in kind=ina226,bus=1,shunt_ohms=0.01. May be repeated.",
     ),
 ]
 
@@ -36,10 +36,14 @@ SensorOption = Annotated[
 def record(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The trace to write.")],
     seconds: Annotated[
-        str | None, typer.Option(metavar="TIME", help="How long, such as 10 or 5min. Default: until Ctrl-C.")
+        str | None, typer.Option(metavar="TIME", help="How long to record, such as 10 or 5min. Default: until Ctrl-C.")
     ] = None,
     sampling: Annotated[
-        Sampling, typer.Option(case_sensitive=False, help="Averaged on the chip, or as fast as the bus allows.")
+        Sampling,
+        typer.Option(
+            case_sensitive=False,
+            help="With energy, the chip averages its samples. With waveform, it is read as fast as the bus allows.",
+        ),
     ] = Sampling.energy,
     bench: BenchOption = None,
     meter: MeterOption = None,

@@ -1,4 +1,4 @@
-"""The user's requirements, and the message for when no measured configuration meets them."""
+"""The user's requirements, and how to relax them when no measured configuration meets them."""
 
 import math
 from collections.abc import Sequence
@@ -12,6 +12,12 @@ from .standards import deprecation
 LATENCY, FLASH, RAM, LIFE = "--max-latency", "--flash", "--ram", "--life"
 
 Figures = dict[str, float | None]  # by the flag that limits each: seconds, bytes or days. None if it was not measured
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    ways: Sequence[str]  # each relaxes the needs enough for some configuration
+    missed: frozenset[str]  # the flags of the needs that those ways relax, but for any that was not measured
 
 
 @dataclass(frozen=True)
@@ -51,22 +57,23 @@ class Needs:
                 found[flag] = _relaxed(flag, figure)
         return found
 
-    def shortfall(self, measured: Sequence[tuple[Configuration, Figures]], more_to_measure: str) -> str:
-        """It gives each way to an answer that relaxes as few requirements as possible, and those least."""
+    def shortfall(self, measured: Sequence[tuple[Configuration, Figures]]) -> Shortfall:
+        """Each way to an answer that relaxes as few requirements as possible, and those least."""
 
         def strictness(each: tuple[Configuration, Figures]) -> tuple[float, ...]:
             figures = ((each[1][flag], -1 if flag == LIFE else 1) for flag in self.limits if flag in self.unmet(*each))
             bits = min(each[0].strength_bits, self.strength_bits)
             return -bits, *(math.inf if figure is None else sign * figure for figure, sign in figures)
 
-        failures = [self.unmet(*each) for each in sorted(measured, key=strictness)]
-        fewest, ways = min(map(len, failures)), {}
-        for unmet in (each for each in failures if len(each) == fewest):
-            ways.setdefault(tuple(unmet), " and ".join(unmet.values()))
-        return (
-            f"none of the {len(measured)} measured configurations meets these needs. "
-            f"Either {', or '.join(ways.values())}, or measure {more_to_measure}."
-        )
+        failures = [(self.unmet(*each), each[1]) for each in sorted(measured, key=strictness)]
+        fewest = min(len(unmet) for unmet, _ in failures)
+        ways: dict[tuple[str, ...], str] = {}
+        missed = set()
+        for unmet, figures in failures:
+            if len(unmet) == fewest and tuple(unmet) not in ways:
+                ways[tuple(unmet)] = " and ".join(unmet.values())
+                missed |= {flag for flag in unmet if figures.get(flag, 0) is not None}
+        return Shortfall(list(ways.values()), frozenset(missed))
 
 
 def _relaxed(flag: str, figure: float) -> str:

@@ -72,8 +72,12 @@ def advise(
     if not fitting:
         no_memory = needs.limits_memory and not any(reader.advisor.memory(run.cell, run.results) for run in secure)
         error = Unanswered if no_memory or not secure else Failure
-        message = needs.shortfall(measured, reader.advisor.more_to_measure)
-        if f"shorten {LIFE}" in message:
+        shortfall = needs.shortfall(measured)
+        message = (
+            f"none of the {len(measured)} measured configurations meets these needs. "
+            f"Either {', or '.join(shortfall.ways)}, or measure {reader.advisor.more_to_measure}."
+        )
+        if LIFE in shortfall.missed:
             label = energy_label(meter_label({name: folder.manifest.meters[name] for name in channels}))
             hint = "" if use.idle_watts else ", with the bench's idle power. Give your device's with --idle"
             message += f" Those days rest on this folder's energy ({label}){hint}."

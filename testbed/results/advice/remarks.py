@@ -90,7 +90,10 @@ def warnings(advice: Advice, needs: Needs, use: Use) -> Iterator[str]:
     yield from _beyond_sizes(advice, use)
     yield from _beyond_pace(advice, use)
     if use.idle_watts and len(advice.channels) > 1:
-        yield f"--idle is counted for the {' and for the '.join(advice.channels)}. If one is your device, --spare it"
+        yield (
+            f"--idle is counted for the {' and for the '.join(advice.channels)}. If only one of them is your device, "
+            "name it with --channel"
+        )
     if use.per_day > choices[0].most_per_day:
         yield f"the bench kept up only {choices[0].most_per_day:,.0f} of these a day"
     results = choices[0].run.results
@@ -106,7 +109,7 @@ def warnings(advice: Advice, needs: Needs, use: Use) -> Iterator[str]:
 def _beyond_sizes(advice: Advice, use: Use) -> Iterator[str]:
     prices = [choice.price for choice in advice.choices]
     if advice.size is None and use.size is not None:
-        yield "these cells have no size that was chosen, so --bytes changes no price"
+        yield "--payload has no effect, since these cells have no factor for the payload"
     if bounds := sorted({price.size for price in prices if price.basis.endswith("bound")}):
         yield (
             f"{advice.size} B was not measured, so the bounds are the figures for {' or '.join(map(str, bounds))} "

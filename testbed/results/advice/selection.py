@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ....power.errors import BadInput, Failure
+from ....power.wording import unknown
 from ....workloads.advice import Advisor
 from ....workloads.catalogue import WORKLOADS
 from ....workloads.description import OWN_PREFIX
 from ....workloads.factor import Factor
-from ....workloads.spelling import unknown
 from ....workloads.values import Value
 from ...conditions.chosen import Conditions
 from ..blocks import disagreements
@@ -118,10 +118,13 @@ class Selection:
             raise BadInput(f"{path} was run with no meter, so it has no energy yet. {JOIN_A_LOG}.")
         if spared not in (BOTH, *manifest.meters):
             names = ", ".join(manifest.meters)
-            raise BadInput(f"--spare: {path} has no meter on the {spared} alone. Name one of {names}, or leave it out.")
+            raise BadInput(f"--channel: {path} has no channel {spared}. Name one of {names}, or leave it out.")
         channels = spared_channels(manifest, spared)
         if self._use.radio and channels == ["server"] and self.workload.has_traffic:
-            raise BadInput("--radio is the client's, and only the server's energy counts. Spare the client, or both.")
+            raise BadInput(
+                "--radio is the client's, but only the server's energy is counted. Give --channel client, or "
+                "--channel both."
+            )
         if found := [run for run in runs if all(per_operation([run], name, "net_joules") for name in channels)]:
             return found
         raise Failure(f"{path} has no good run with its energy above idle yet. Run the campaign again to resume it.")

@@ -18,7 +18,10 @@ def check_name(manifest: Manifest, run: Run, name: str) -> None:
     if not _NAME.fullmatch(name):
         raise BadInput(f"--as {name[:60]!r}: give a letter, then up to 31 letters, digits, _ or -.")
     if name == "both":
-        raise BadInput("--as both: `advise --spare` means the sum of the sides by that. Choose another name.")
+        raise BadInput(
+            "--as both: that name is reserved, since `advise --channel both` means the sum of the server and the "
+            "client. Choose another name."
+        )
     taken = _columns(manifest, run)
     one_more = replace(manifest, meters=manifest.meters | {_STAND_IN: {"meter": ""}})
     own = {column.replace(_STAND_IN, name) for column in _columns(one_more, run) - taken}

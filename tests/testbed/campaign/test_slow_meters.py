@@ -117,7 +117,7 @@ def test_plan_says_what_a_slow_meter_costs(tmp_path):
     assert 5 * 65 < seconds < 5 * 80
     assert "every 1 s, so each load needs at least 22 s, with 12 s of idle on each side. That adds about" in said
     seconds, said = plan({"kind": "command", "run": "meter"})
-    assert seconds < 30 and "pace is not known" in said
+    assert seconds < 30 and "sample rate is not known" in said
 
 
 @pytest.mark.integration
