@@ -1,8 +1,8 @@
 // Draws channels one above the other on one time axis. A point is [time, mean, lowest, highest, gap].
 
-import { colourOf } from "./common.js";
+import { colourOf, element } from "./common.js";
 
-export const MARGIN = { l: 62, r: 12, t: 8, b: 30 };
+export const MARGIN = { l: 52, r: 12, t: 8, b: 30 };
 const BETWEEN = 0.05; // of the height, from one channel to the next
 
 export const plotWidth = (node) => Math.max(node.clientWidth - MARGIN.l - MARGIN.r, 50);
@@ -55,12 +55,12 @@ export async function draw(node, channels, xaxis, { origin = 0, shapes = [] } = 
     layout[`yaxis${suffix}`] = {
       ...axis,
       domain: [Math.max(top - height, 0), top],
-      title: { text: `${plain(name)}, W`, font: { color: colour }, standoff: 8 },
       range: sharing.includes(name) ? common : own[name],
       exponentformat: "SI",
     };
     return lines(channels[name], origin, colour).map((trace) => ({ ...trace, yaxis: `y${suffix}` }));
   });
+  nameChannels(node, names, height + BETWEEN);
   return Plotly.react(node, traces, layout, { staticPlot: true });
 }
 
@@ -76,8 +76,17 @@ function roundRange(points) {
   return [bottom, Math.ceil((low + height * 1.02) / step) * step];
 }
 
-/** Plotly reads tags in its labels. */
-const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+/** Across the top of each plot, since a long name would not fit beside a low one. */
+function nameChannels(node, names, share) {
+  const labels = names.map((name, index) => {
+    const label = element("span", "", `${name}, W`);
+    Object.assign(label.style, { top: `${100 * index * share}%`, color: `var(${colourOf(name)})` });
+    return label;
+  });
+  const layer = node.querySelector(".channel-names") ?? node.appendChild(element("div", "channel-names"));
+  layer.style.inset = `${MARGIN.t}px ${MARGIN.r}px ${MARGIN.b}px ${MARGIN.l}px`;
+  layer.replaceChildren(...labels);
+}
 
 function lines(points, origin, colour) {
   const mean = { x: [], y: [] };

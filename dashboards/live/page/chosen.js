@@ -39,7 +39,7 @@ export function showRun(run, number) {
 
 export function showStretch({ start, end }) {
   const title = `Stretch of ${quantity((end - start) / 1000, "s")}`;
-  load([title, `${clockTime(start)} to ${clockTime(end)} · idle power included`], "energy", { start, end }, (found) => {
+  load([title, `${clockTime(start)} to ${clockTime(end)} · with idle power`], "energy", { start, end }, (found) => {
     const columns = [
       ["mean power", (channel) => quantity(channel.watts, "W")],
       ["energy", (channel) => (channel.joules === null ? "no samples" : quantity(channel.joules, "J"))],

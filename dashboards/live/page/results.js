@@ -17,9 +17,12 @@ export function showResults({ cells, channels, operation, has_load: hasLoad }, s
     const rate = cell.per_second && `${figure(cell.per_second)}/s${cell.emulated ? " (simulated)" : ""}`;
     const details = [counted(cell.runs, "run"), cell.failed && `${cell.failed} failed`, rate];
     const name = element("td", "", cell.name, element("div", "quiet", details.filter(Boolean).join(" · ")));
-    return element("tr", "", name, ...channels.map((channel) => energy(channel, cell[measure][channel], scale, largest)));
+    const figures = channels.map((channel) => energy(channel, cell[measure][channel], scale, largest));
+    figures.forEach((figure, index) => (figure.dataset.title = channels[index]));
+    return element("tr", "", name, ...figures);
   });
   const heading = element("tr", "", ...["cell", ...channels].map((name) => element("th", "", name)));
+  $("cells").classList.toggle("wide", channels.length > 2);
   $("side").style.setProperty("--channels", channels.length);
   $("cells").replaceChildren(...(cells.length ? [element("thead", "", heading), element("tbody", "", ...rows)] : []));
 }
