@@ -37,7 +37,8 @@ def write_folder(scratch: Path, count: int) -> Path:
     manifest, run = (json.loads((real / name).read_bytes()) for name in ("manifest.json", "runs/0000001/run.json"))
     line, _, records = (real / "runs/0000001/power.trace").read_bytes().partition(b"\n")
     header, payloads = Header.decode(line), list(range(1, count // REPEATS + 1))
-    manifest["campaign"]["factors"] = {name: [value] for name, value in run["cell"].items()} | {"payload": payloads}
+    fixed = {name: [value] for name, value in run["cell"].items() if value is not None}
+    manifest["campaign"]["factors"] |= fixed | {"payload": payloads}
     folder.mkdir()
     (folder / "manifest.json").write_text(json.dumps(manifest))
     for index, (repeat, payload) in enumerate(itertools.product(range(1, REPEATS + 1), payloads)):

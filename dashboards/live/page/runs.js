@@ -28,7 +28,11 @@ export class Runs {
       const row = event.target.closest("[role=option]");
       if (row) onChoose(row.dataset.run);
     };
-    new ResizeObserver(() => this.#draw()).observe($("run-list"));
+    new ResizeObserver(() => {
+      const index = this.#found.findIndex((run) => run.run === this.#active);
+      if (index < 0) this.#draw();
+      else this.#activate(index);
+    }).observe($("run-list"));
     addEventListener("keydown", (event) => {
       if (event.key !== "/" || !isPlainKey(event) || $("side").hidden) return;
       event.preventDefault();
