@@ -17,7 +17,8 @@ from ...testbed.results.modelled import SIMULATED
 from ...testbed.results.rows import own_name
 from ...testbed.results.spreadsheet import csv_bytes
 from .latex_table import Layout, lay_out
-from .section import Plot, Section, Table
+from .lines import SINGLE_RUN
+from .section import Section, Table
 from .study import Study
 from .widths import COLUMN_INCHES
 
@@ -55,7 +56,7 @@ def styled() -> Iterator[None]:
 
 
 def labelled(study: Study, sections: Iterable[Section]) -> list[Section]:
-    """An export travels without the page, so each one says itself that it is simulated, whoever wrote its section."""
+    """An export travels without the page, so it says itself if it is simulated, or has no intervals."""
 
     def table(each: Table) -> Table:
         said = SIMULATED in " ".join([each.caption, *each.notes])
@@ -63,8 +64,14 @@ def labelled(study: Study, sections: Iterable[Section]) -> list[Section]:
         return replace(each, notes=notes, meter=each.meter or study.meter)
 
     sections = [replace(section, tables=[table(each) for each in section.tables]) for section in sections]
-    for plot in (plot for section in sections for plot in section.figures if study.simulated):
-        _stamp(plot)
+    for plot in (plot for section in sections for plot in section.figures):
+        texts = " ".join(text.get_text() for text in plot.figure.findobj(Text))
+        notes = {
+            ANY_ENERGY_IS_SIMULATED: study.simulated and SIMULATED not in texts,
+            study.whiskers: not study.repeated and SINGLE_RUN not in texts,
+        }
+        if stamp := " ".join(note for note, due in notes.items() if due):
+            _stamp(plot.figure, stamp)
     return sections
 
 
@@ -145,14 +152,11 @@ def with_real_minus(table: Table) -> Table:
     return replace(table, rows=[[entry(at, each) for at, each in enumerate(row)] for row in table.rows])
 
 
-def _stamp(plot: Plot) -> None:
+def _stamp(figure: Figure, words: str) -> None:
     """In a strip of its own at the top, since legends are at the foot."""
-    figure = plot.figure
-    if any(SIMULATED in text.get_text() for text in figure.findobj(Text)):
-        return
     width, height = figure.get_size_inches()
     strip = 1.6 * _STAMP_POINTS / 72
     figure.set_size_inches(width, height + strip)
-    figure.text(0.995, 0.995, ANY_ENERGY_IS_SIMULATED, ha="right", va="top", size=_STAMP_POINTS, color="#444")
+    figure.text(0.995, 0.995, words, ha="right", va="top", size=_STAMP_POINTS, color="#444")
     if layout := figure.get_layout_engine():
         layout.set(rect=(0, 0, 1, height / (height + strip)))  # pyright: ignore[reportCallIssue]

@@ -62,16 +62,18 @@ class Selection:
 
     def followers(self, shown: Sequence[str]) -> list[str]:
         """Those that the workload set from the factors shown, as a link's preset sets its delay."""
-        return [name for name in self.manifest.campaign.factors if name not in shown and self._varies(name)]
+        cells = [run.cell for entry in self.entries for run in (entry.runs[0], *entry.baseline[:1])]
+        unnamed = (name for name in self.manifest.campaign.factors if name not in (*shown, *self.baseline))
+        return [name for name in unnamed if len({cell[name] for cell in cells} - {None}) > 1]
 
     def fixed(self, shown: Sequence[str]) -> str:
         """The factors that have one value throughout, in words."""
-        found = {}
+        found = []
         for name in (name for name in self.manifest.campaign.factors if name not in shown and not self._varies(name)):
             factor, value = self.manifest.description.factor(name), self.values(name)[-1]
-            if name in self._planned or not (factor.minor and value == factor.default):
-                found[name] = value
-        return self.words(found)
+            if value is not None and (name in self._planned or not (factor.minor and value == factor.default)):
+                found.append(f"{name} {factor.format(value)}")
+        return ", ".join(found)
 
     def words(self, cell: Cell) -> str:
         return self.manifest.description.format_cell(cell)

@@ -90,7 +90,7 @@ def make_table(choice: Choice, rows: Sequence[str], columns: Sequence[str], widt
         ],
         [[*labels(row), *(number(each, row, column) for each in quantities for column in across)] for row in down],
         len(rows),
-        list(choice.notes([*rows, *columns], "Brackets hold" if choice.baseline else "± gives")),
+        list(choice.notes([*rows, *columns], "Brackets give" if choice.baseline else "± gives")),
         "+".join(dict.fromkeys(filter(None, (each.source for each in quantities)))),
     )
     if not columns:

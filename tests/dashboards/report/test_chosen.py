@@ -130,6 +130,13 @@ def test_a_factor_on_no_axis_gets_panels_or_rows_and_is_never_averaged(troubled)
     ]
 
 
+def test_factors_that_a_links_preset_sets_are_named_and_get_no_rows(tmp_path):
+    results = open_results(invent(tmp_path / "r", "quick", "server=nginx", "security=http", "link=lte-m,nb-iot").path)
+    table = results.table("link", channel="server")
+    assert [row[0] for row in shown(table)] == ["link", "lte-m", "nb-iot"] and table.table.label_columns == 1
+    assert "These cells also differ in rtt" in table.markdown()
+
+
 def test_where_reads_values_as_a_campaign_does_and_sets_their_order(troubled):
     table = troubled.table("payload", "security", channel="server", where=["TLS=1.3", "payload=64KiB, 1k"])
     assert [row[0] for row in shown(table)] == ["payload", "64 KiB", "1 KiB"]

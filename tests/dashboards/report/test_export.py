@@ -105,6 +105,7 @@ def test_every_export_says_if_it_is_simulated_and_no_two_sheets_have_the_same_he
     typeset_part = latex(section.tables[0]).partition("\n")[2]
     for text in (typeset_part, " ".join(each.get_text() for each in figure.findobj(Text))):
         assert ("simulated" in text) == (meter == "simulated")
+    assert figure.texts[0].get_text().endswith(study.whiskers)
     net, total = (list(csv.reader(export.csv(table).decode().splitlines())) for table in section.tables)
     assert net[0][:3] == ["cell", "mJ", "meter"] and net[0] != total[0]
     assert [row[2] for row in net[1:]] == [meter] * 2
