@@ -79,7 +79,8 @@ def draw_bound(axes: Axes, place: float, bound: Number) -> None:
 
 
 def leave_room_for_bounds(axes: Axes) -> None:
-    """For the words beside the largest."""
+    """For an arrow near zero, and for the words beside the largest."""
+    axes.tick_params(axis="y", length=0, pad=11)
     axes.set_xlim(0, 1.35 * axes.get_xlim()[1])
 
 

@@ -118,8 +118,15 @@ def mark_single_runs(
         return {}
     sign = TextPath((0, 0), NO_INTERVAL)
     centred = sign.transformed(Affine2D().translate(*-sign.get_extents().get_points().mean(axis=0)))
-    style: dict[str, Any] = {"linestyle": "", "marker": centred, "markersize": 5, "color": "#222", "mew": 0}
-    beside = offset_copy(axes.transData, axes.get_figure(), *((6, 0) if sideways else (0, 6)), units="points")  # pyright: ignore[reportArgumentType]
+    style: dict[str, Any] = {
+        "linestyle": "",
+        "marker": centred,
+        "markersize": 6.5,
+        "color": "#222",
+        "mew": 0.2,
+        "zorder": 3,
+    }
+    beside = offset_copy(axes.transData, axes.get_figure(), *((7, 0) if sideways else (0, 8)), units="points")  # pyright: ignore[reportArgumentType]
     axes.add_artist(Line2D(xs, ys, transform=beside, clip_on=False, gid="single run", **style))
     return {SINGLE_RUN: Line2D([], [], **style)}
 

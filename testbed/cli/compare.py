@@ -86,7 +86,7 @@ def compare(
     from ...workloads.values import share
     from ..results import comparison
     from ..results.between import read_between
-    from ..results.levels import listed
+    from ..results.levels import names_in
     from ..results.metrics import QUANTITIES, choose
     from .compare_output import Shown
 
@@ -100,7 +100,7 @@ def compare(
     old, new = campaigns[before], campaigns[after or before]
     changed, warnings = _differences(old[0], new[0], force)
     energies = list(QUANTITIES) if energy is Energy.both else [energy.value]
-    judged = choose([old[0], new[0]], listed(metrics), listed(channels), energies)
+    judged = choose([old[0], new[0]], names_in(metrics), names_in(channels), energies)
     if between is not None:
         factor, values = read_between(between, *old)
         sides = [f"{factor} {old[0].description.format_value(factor, value)}" for value in values]

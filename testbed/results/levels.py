@@ -13,7 +13,7 @@ from ..conditions.chosen import Conditions
 from .record import Manifest, Run
 
 
-def listed(options: Sequence[str] | None) -> list[str]:
+def names_in(options: Sequence[str] | None) -> list[str]:
     """The words of a flag that may be repeated, or hold commas."""
     return [word.strip() for option in options or () for word in option.split(",")]
 

@@ -10,12 +10,11 @@ from ....testbed.results.blocks import disagreements
 from ....testbed.results.cells import good, summarise
 from ....testbed.results.folder import Folder
 from ....testbed.results.formatting import counted
-from ....testbed.results.levels import find_factor, listed
+from ....testbed.results.levels import find_factor, names_in
 from ....testbed.results.metrics import QUANTITIES, Metric, choose, power_of
 from ....testbed.results.modelled import of_one_model
 from ....testbed.results.validate import validated_runs
 from ....workloads.spelling import unknown
-from ..lines import NO_INTERVAL
 from .amounts import NO_RATIO, NO_VALUE, Amount, mean_of, ratio_of
 from .quantities import Quantity, source_of, unit_for, words_for
 from .selection import Entry, Selection
@@ -73,7 +72,7 @@ class Choice:
     def factors(self, **flags: Sequence[str]) -> list[list[str]]:
         """The factors that each flag names."""
         found = [
-            [find_factor(f"--{flag}", each, self.manifest) for each in listed(names)] for flag, names in flags.items()
+            [find_factor(f"--{flag}", each, self.manifest) for each in names_in(names)] for flag, names in flags.items()
         ]
         for name, count in Counter(name for names in found for name in names).items():
             if count > 1:
@@ -89,8 +88,8 @@ class Choice:
             f"{capitalised(label)}{': ' * bool(names)}{', '.join(names)}." for label, names in channels.items()
         )
 
-    def notes(self, shown: Sequence[str], intervals: str) -> Iterator[str]:
-        """`shown` are the factors that the figure or table names itself, and `intervals` is what it shows them as."""
+    def notes(self, shown: Sequence[str], intervals: str, rough: str) -> Iterator[str]:
+        """`shown` are the factors on its axes. `intervals` and `rough` are how it shows an interval, and none."""
         if fixed := self.selection.fixed(shown):
             yield f"With {fixed}."
         if followers := self.selection.followers(shown):
@@ -104,7 +103,7 @@ class Choice:
             yield f"{intervals} 95% intervals of {runs}{merged}{together}."
         if any(amount.lacks_interval for amount in amounts):
             cause = "too few runs" if self.baseline else "a single run"
-            yield f"{NO_INTERVAL} marks a value with no interval, from {cause}."
+            yield f"{rough} marks a value with no interval, from {cause}."
         if failed := len(self._runs) - len(good(self._runs)):
             yield f"{counted(failed, 'failed run')} {'is' if failed == 1 else 'are'} left out."
         if any(
@@ -142,7 +141,7 @@ class Choice:
         if request.energy not in (kinds := [*QUANTITIES, "both"]):
             raise BadInput(f"--energy: {unknown('kind', request.energy, kinds)}")
         energies = list(QUANTITIES) if request.energy == "both" else [request.energy]
-        metrics = choose([manifest], listed(request.metric), listed(request.channel), energies)
+        metrics = choose([manifest], names_in(request.metric), names_in(request.channel), energies)
         # With no load there is no energy above idle, and there are no operations to share the rest among.
         if not manifest.description.has_load or not any(run.operations for run in kept):
             metrics = list(

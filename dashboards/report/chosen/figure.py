@@ -15,6 +15,7 @@ from ....testbed.results.formatting import below
 from ....workloads.spelling import unknown
 from .. import export
 from ..bars import FILLS
+from ..lines import NO_INTERVAL
 from ..widths import PAGE_HEIGHT_INCHES, read_length
 from .amounts import FAILED, Amount
 from .choice import Choice, capitalised
@@ -180,7 +181,7 @@ class _Drawing:
         return grid
 
     def _notes(self) -> Iterator[str]:
-        yield from self.choice.notes([self.x, *self.by, *self.others], "Whiskers are")
+        yield from self.choice.notes([self.x, *self.by, *self.others], "Whiskers are", NO_INTERVAL)
         if any(self.scales[each].cuts(one) for each, found in self.choice.amounts.items() for one in found.values()):
             yield "A whisker without a cap goes beyond the axis."
         limits = (

@@ -61,7 +61,7 @@ class Selection:
         return kept
 
     def followers(self, shown: Sequence[str]) -> list[str]:
-        """Those that the workload set from the factors shown, as a link's preset sets its delay."""
+        """Those that the workload set from the factors shown, as `auto` may stand for several values."""
         cells = [run.cell for entry in self.entries for run in (entry.runs[0], *entry.baseline[:1])]
         unnamed = (name for name in self.manifest.campaign.factors if name not in (*shown, *self.baseline))
         return [name for name in unnamed if len({cell[name] for cell in cells} - {None}) > 1]

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from ....testbed.results.cells import columns as as_columns
 from ....testbed.results.formatting import Number, below, measured, ratio_with_interval
 from .. import export
-from ..lines import NO_INTERVAL
 from ..section import Table
 from ..widths import read_length
 from .amounts import Amount
@@ -90,7 +89,7 @@ def make_table(choice: Choice, rows: Sequence[str], columns: Sequence[str], widt
         ],
         [[*labels(row), *(number(each, row, column) for each in quantities for column in across)] for row in down],
         len(rows),
-        list(choice.notes([*rows, *columns], "Brackets give" if choice.baseline else "± gives")),
+        list(choice.notes([*rows, *columns], "Brackets give" if choice.baseline else "± gives", "The word about")),
         "+".join(dict.fromkeys(filter(None, (each.source for each in quantities)))),
     )
     if not columns:
@@ -152,8 +151,8 @@ def _number(amount: Amount, quantity: Quantity, is_ratio: bool) -> Number:
     if amount.is_baseline:
         return Number("1", 1)
     number = (ratio_with_interval if is_ratio else measured)(as_columns("amount", estimate), "amount")
-    if amount.lacks_interval:
-        return replace(number, text=f"{NO_INTERVAL}{number.text}")
+    if amount.lacks_interval and not is_ratio:  # a ratio says so already
+        return replace(number, text=f"about {number.text}")
     if estimate.low == estimate.high and not is_ratio and not quantity.metric.drifts:  # a count, equal in every run
         return replace(number, text=f"{estimate.value:.12g}" if estimate.value % 1 == 0 else number.text)
     return number

@@ -130,11 +130,15 @@ def test_a_factor_on_no_axis_gets_panels_or_rows_and_is_never_averaged(troubled)
     ]
 
 
-def test_factors_that_a_links_preset_sets_are_named_and_get_no_rows(tmp_path):
-    results = open_results(invent(tmp_path / "r", "quick", "server=nginx", "security=http", "link=lte-m,nb-iot").path)
+def test_a_factor_that_the_workload_set_from_another_is_named_and_gets_no_rows(tmp_path):
+    def resolved(runs):
+        return [replace(run, cell=run.cell | {"clients": len(run.cell["link"])}) for run in runs]
+
+    settings = ("server=nginx", "security=http", "link=lte-m,nb-iot")
+    results = open_results(invent(tmp_path / "r", "quick", *settings, edit=resolved).path)
     table = results.table("link", channel="server")
     assert [row[0] for row in shown(table)] == ["link", "lte-m", "nb-iot"] and table.table.label_columns == 1
-    assert "These cells also differ in rtt" in table.markdown()
+    assert "These cells also differ in clients." in table.markdown()
 
 
 def test_where_reads_values_as_a_campaign_does_and_sets_their_order(troubled):
@@ -149,7 +153,7 @@ def test_failures_are_gaps_the_undetected_is_a_bound_and_one_run_does_not_look_e
     options = {"channel": "server", "where": "tls=1.3"}
     table = troubled.table("security", "payload", **options)
     _, http, rsa, ecdsa = shown(table)
-    assert (http[1], rsa[2], ecdsa[3][0]) == ("below 40 µJ", "failed", "≈")
+    assert (http[1], rsa[2], ecdsa[3][:7]) == ("below 40 µJ", "failed", "about 8")
     frame, heading = table.frame, f"payload 1 KiB: {MJ}"
     assert math.isnan(frame[heading][0]) and frame[f"{heading} below"][0] == pytest.approx(0.0392)
     assert math.isnan(frame[f"payload 8 KiB: {MJ}"][1])
@@ -257,7 +261,7 @@ def test_a_merged_folders_intervals_are_those_of_its_benches(tmp_path, monkeypat
 
 def test_a_campaign_with_no_load_gives_power(tmp_path):
     results = open_results(invent(tmp_path / "r", "quick", "traffic=off", "security=http").path)
-    assert shown(results.table("server", channel="client"))[:2] == [["server", "client (W)"], ["nginx", "1.00 ± 0.00"]]
+    assert shown(results.table("server", channel="client"))[:2] == [["server", "client (W)"], ["nginx", "1.00"]]
 
 
 @pytest.mark.slow

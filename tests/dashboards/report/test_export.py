@@ -145,7 +145,7 @@ def test_a_spreadsheet_gets_numbers_and_the_ends_of_their_intervals():
     ("show", "ends", "text"),
     [
         (plus_minus, (1.234, 1.2339, 1.2341), "1.23 ± 0.01"),
-        (plus_minus, (1.234, 1.234 - 2e-16, 1.234 + 2e-16), "1.23 ± 0.00"),
+        (plus_minus, (1.234, 1.234 - 2e-16, 1.234 + 2e-16), "1.23"),
         (plus_minus, (1.234, None, None), "1.23"),
         (percent_range, (47.6, 44.9, 50.1), "48% (44 to 51)"),
         (percent_range, (-0.2, None, None), "0%"),
