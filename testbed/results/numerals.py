@@ -27,7 +27,8 @@ class Numerals(pd.arrays.StringArray):
     )
 
     def isin(self, values: Any) -> Any:
-        return super().isin(values) | np.isin(self.numbers(), [each for each in values if _is_number(each)])
+        as_text = super().isin(values)  # pyright: ignore[reportAttributeAccessIssue]
+        return as_text | np.isin(self.numbers(), [each for each in values if _is_number(each)])
 
     def numbers(self) -> np.ndarray:
         return np.array([_number(each) for each in self], dtype=float)
@@ -37,9 +38,8 @@ def with_numerals(frame: pd.DataFrame) -> pd.DataFrame:
     for name in frame.columns:
         if _are_numerals(frame[name].dropna().unique()):
             text = pd.StringDtype("python", na_value=np.nan)
-            frame[name] = pd.Series(
-                Numerals(np.asarray(frame[name].astype(text), dtype=object), dtype=text), copy=False
-            )
+            values = np.asarray(frame[name].astype(text), dtype=object)
+            frame[name] = pd.Series(Numerals(values, dtype=text), copy=False)  # pyright: ignore[reportCallIssue]
     return frame
 
 
