@@ -18,7 +18,7 @@ from .source import Source
 
 _PAUSE_FACTOR = 20  # summarising takes at most a twentieth of a campaign's time
 _MAX_PAUSE_SECONDS = 30
-_CHECKED_AT_ONCE = 100
+_CHECK_SECONDS = 0.003  # of each call, since the chart waits meanwhile
 
 
 class FinishedRuns:
@@ -78,11 +78,12 @@ class FinishedRuns:
 
     def _check_some(self) -> None:
         self._to_check = self._to_check or list(self._entries)
-        for folder in self._to_check[-_CHECKED_AT_ONCE:]:
+        deadline = time.monotonic() + _CHECK_SECONDS
+        while self._to_check and time.monotonic() < deadline:
+            folder = self._to_check.pop()
             if (stamp := _stamp(folder)) != self._stamps[folder]:
                 self._stamps[folder] = stamp
                 self._replace(folder, self._reader.read(folder))
-        del self._to_check[-_CHECKED_AT_ONCE:]
 
     def _replace(self, folder: Path, entry: Entry) -> None:
         self._entries[folder] = entry

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from ...dashboards.influx.private import PrivateServer
 from ...dashboards.live.server import LiveServer
+from ...power.errors import BadInput
 from .follower_control import CATCH_UP_SECONDS, FollowerSettings
 from .influx_thread import InfluxThread
 from .live_api import Page
@@ -32,6 +33,8 @@ def main() -> int:
     page = Page(source, settings.capture, settings.grafana_url)
     server = LiveServer(socket.socket(fileno=int(sys.argv[1])), page.routes, settings.host_names)
     threading.Thread(target=server.serve_forever, args=(60,), daemon=True).start()
+    with suppress(BadInput, OSError):  # the page is told when it asks
+        page.state({})  # this reads the list of runs, which would be far slower beside the thread for InfluxDB
 
     target = PrivateServer(settings.target) if isinstance(settings.target, Path) else settings.target
     influx = InfluxThread(source, target, _warn) if source and target else None

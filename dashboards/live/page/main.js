@@ -74,6 +74,7 @@ async function updateState() {
   const [before, wasLost] = [state, lost];
   [state, lost] = [latest, false];
   hasLastResults &&= state.closing;
+  if (hasLastResults) leave(); // again, since this request may have crossed the first
   showStatus(state);
   if (state.mode !== "capture") scope.update(state);
   if (!before) return open();

@@ -95,6 +95,7 @@ def test_a_private_influxdb_that_dies_is_started_again(tmp_path):
 def test_a_campaign_ends_with_its_private_influxdb_whole_and_live_brings_that_back(tmp_path):
     folder = tmp_path / "results"
     said = gatewatt(*idle_campaign(tmp_path, 1)).stderr
+    assert f"To open the live page again: gatewatt live {folder}\n" in said
     with private_server(folder) as server:
         database = server.database
         assert f"InfluxDB: {database.url} " in said and "warning: InfluxDB" not in said
