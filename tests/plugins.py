@@ -33,7 +33,7 @@ def installed(site):
         patch.syspath_prepend(site)
         patch.setenv("PYTHONPATH", str(site))
         for registry in (METERS, WORKLOADS):
-            patch.setattr(registry, "offers", registry._offers())
+            patch.setitem(vars(registry), "offers", registry._offers())  # setattr would cache them for good
             patch.setattr(registry, "_loaded", {})
             patch.setattr(registry, "_errors", {})
         try:

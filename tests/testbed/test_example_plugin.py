@@ -12,6 +12,7 @@ import yaml
 
 from gatewatt.api import open_results
 from tests.commands import BRIEF, gatewatt
+from tests.plugins import installed
 from tests.testbed.results.calling import quickly
 
 EXAMPLE = Path(__file__).parents[2] / "examples/plugin"
@@ -37,7 +38,8 @@ def test_it_is_under_a_hundred_lines():
 
 @pytest.mark.integration
 def test_it_keeps_the_contracts(copy, with_plugin):
-    done = subprocess.run([sys.executable, "-m", "pytest", "tests"], cwd=copy, env=with_plugin, capture_output=True)
+    plain = with_plugin | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    done = subprocess.run([sys.executable, "-m", "pytest", "tests"], cwd=copy, env=plain, capture_output=True)
     assert done.returncode == 0, done.stdout.decode()
     assert copy.with_name("site").joinpath("gatewatt_example/campaigns/compression.yml").exists()
 
@@ -46,15 +48,16 @@ def test_it_keeps_the_contracts(copy, with_plugin):
 def test_it_measures_and_its_results_open_without_it(copy, with_plugin, tmp_path, monkeypatch):
     """This machine is the client. The supply's channel is not named for it, so its settings are left alone."""
     supply, out = runpy.run_path(copy / "tests/test_contracts.py")["Supply"](tmp_path, monkeypatch), tmp_path / "out"
-    flags = ("--bench", tmp_path / "bench.yml", "--out", out, "--set", "codec=zlib", *BRIEF)
+    flags = ("--bench", tmp_path / "bench.yml", "--out", out, "--set", "codec=zlib", *BRIEF, "--set", "repeats=2")
     with supply.connected():
         host = {"ansible_connection": "local", "gatewatt_sensors": {"supply": {"kind": "scpi"} | supply.keys}}
         (tmp_path / "bench.yml").write_text(yaml.safe_dump({"client": {"hosts": {"pc": host}}}))
         gatewatt("run", copy / "campaign.yml", *flags, env=with_plugin)
-    assert "All 1 runs" in gatewatt("verify", out, env=with_plugin).stderr
+    with installed(copy.with_name("site")):
+        assert "All 2 runs" in quickly("verify", out).stderr
 
     results = open_results(out)
-    ((_, run),) = results.runs.iterrows()
+    run = results.runs.iloc[0]
     assert run["supply_joules"] == pytest.approx(supply.watts * run["seconds"], rel=0.002)
     assert run["operations"] >= 10 and 100 < run["compressed_bytes"] < 1000
     assert [(each.name, str(each)) for each in results.manifest.plugins] == [
@@ -62,7 +65,7 @@ def test_it_measures_and_its_results_open_without_it(copy, with_plugin, tmp_path
         ("scpi", "gatewatt-example 1.0.0"),
     ]
     said = quickly("verify", out).stderr
-    assert "gatewatt-example 1.0.0, which is not installed" in said and "The energy of all 1 runs" in said
+    assert "gatewatt-example 1.0.0, which is not installed" in said and "The energy of all 2 runs" in said
     assert "not recomputed: operations, compressed_bytes." in said
     assert "per message" in quickly("report", out).stdout
     assert "gatewatt-example 1.0.0" in (out / "report.html").read_text()
