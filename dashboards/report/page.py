@@ -58,11 +58,15 @@ def _page(
         # In base 64, nothing in a user's text can end the element that holds it.
         explorer=explorer and gzip_url(json.dumps(explorer, separators=(",", ":")).encode()),
         style=_joined(_STYLESHEETS),
-        script=_joined(_SCRIPTS),
+        script=script(),
         parts=lambda table: fitting.parts(export.with_real_minus(table)),
         most_rows=fitting.MAX_ROWS,
         many_rows=_MANY_ROWS,
     )
+
+
+def script() -> str:
+    return _joined(_SCRIPTS)
 
 
 def _joined(names: Iterable[str]) -> str:

@@ -16,8 +16,7 @@ function offer(select, names, chosen) {
   select.replaceChildren(...names.map(([value, name]) => html("option", { value, selected: value === chosen }, name)));
 }
 
-async function loadData() {
-  const data = await unpacked(document.getElementById("explorer-data").textContent).json();
+function indexed(data) {
   for (const list of [data.factors, data.cells]) list.forEach((each, index) => (each.index = index));
   return data;
 }
@@ -134,7 +133,7 @@ function savedFigure(view) {
 }
 
 async function explore() {
-  const data = await loadData();
+  const data = indexed(await unpacked(part("data").textContent).json());
   const factors = data.factors.filter((factor) => factor.varied);
   const [picks, order] = [[null, null], { column: null, sign: 1 }];
   let [view, rows, width] = [null, SHOWN_ROWS, 0];

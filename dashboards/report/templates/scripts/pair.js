@@ -93,6 +93,9 @@ function comparison(data, view) {
   ];
 }
 
+const compareCommand = (metric, factor, a, b) =>
+  command("compare", ".", "--between", `${factor.name}=${levelText(a, factor)},${levelText(b, factor)}`, "--metric", metric.name);
+
 function inTheTerminal(data, metric, a, b) {
   const found = between(data, a, b);
   if (!found) return null;
@@ -103,6 +106,6 @@ function inTheTerminal(data, metric, a, b) {
     html("p", { class: "quiet" }, wider
       ? `This command compares ${pairs} such pairs at once. It widens their intervals so that all hold together, and this one becomes ${intervalText(ratio)}.`
       : "This command gives the same ratio."),
-    html("pre", {}, command("compare", ".", "--between", `${factor.name}=${levelText(a, factor)},${levelText(b, factor)}`, "--metric", metric.name)),
+    html("pre", {}, compareCommand(metric, factor, a, b)),
   ];
 }
