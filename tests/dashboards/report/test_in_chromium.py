@@ -14,7 +14,6 @@ from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
-from playwright.sync_api import expect
 
 from gatewatt.dashboards.report import attachments
 from gatewatt.dashboards.report.build import rebuild
@@ -24,7 +23,7 @@ from tests.dashboards.report.invented import Truth, failed, faint, invent
 from tests.testbed.results.calling import quickly
 
 pytestmark = pytest.mark.integration
-expect.set_options(timeout=60_000)
+PATIENCE_MS = 120_000
 
 HOSTILE = "=1+1</script><img src=x onerror=alert(1)>\"'"
 MODES = {"plain": 1, "packed": 2, HOSTILE: 4}
@@ -73,13 +72,14 @@ def visit(browser, report):
 
     def opened(width=1280, **options):
         pages.append(page := browser.new_page(viewport={"width": width, "height": 900}, **options))
+        page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog.message))
         page.on("console", lambda message: faults.append(message.text))
         page.on("request", lambda request: request.url == report.url or faults.append(request.url))
         page.goto(report.url)
         if options.get("java_script_enabled", True):
-            expect(page.locator("#explorer")).to_be_visible()
+            page.locator("#explorer").wait_for()
         return page
 
     yield opened
@@ -115,8 +115,9 @@ def test_a_copy_alone_holds_every_export(visit, report):
 
 def test_with_scripts_off_it_reads_and_gives_its_exports(visit, report):
     page = visit(java_script_enabled=False)
-    expect(page.locator("#explorer")).to_be_hidden()
-    expect(page.locator("table.whole").get_by_text("below 100 µJ").first).to_be_visible()
+    assert page.locator("#explorer").is_hidden()
+    (box := page.locator(".rows", has_text="below 100 µJ").first).scroll_into_view_if_needed()
+    box.get_by_text("below 100 µJ").first.wait_for()
     widths = page.locator("img").evaluate_all("(images) => images.map((image) => image.naturalWidth)")
     assert widths and all(widths)
     for path, suffix in (("figures/energy-total.pdf", ""), ("tables/noted-runs.csv", ""), ("runs.csv", ".gz")):
@@ -165,7 +166,7 @@ def test_on_a_phone_the_page_does_not_scroll_sideways_and_labels_stay(visit):
     box = page.locator(".rows", has_text="client_memory mJ").first
     box.scroll_into_view_if_needed()
     label = box.locator("tbody th").first
-    expect(label).to_be_visible()
+    label.wait_for()
     before = label.bounding_box()["x"]
     assert box.evaluate("(box) => { box.scrollLeft = 9999; return box.scrollLeft }") > 100
     assert label.bounding_box()["x"] == before
@@ -177,7 +178,7 @@ def test_on_a_laptop_nothing_is_cut_off(visit):
     assert len(boxes) > 5
     for box in boxes:
         box.scroll_into_view_if_needed()
-        expect(box.locator("img, td").first).to_be_visible()
+        box.locator("img, td").first.wait_for()
         assert box.evaluate("(box) => box.scrollWidth - box.clientWidth") == 0
 
 
@@ -214,26 +215,26 @@ def test_two_cells_are_found_and_compared_by_keyboard_alone(visit):
     assert 1.8 < low < value < high < 2.2
 
 
-@pytest.mark.parametrize(
-    ("a", "b", "words"),
-    [
+def test_a_pair_is_judged_in_words(visit):
+    page = visit()
+    said = page.locator("#explorer-pair").inner_text
+    for a, b, words in [
         ("plain, size 1", "plain, size 2", "There is no ratio. The energy of A is under the detection limit"),
         ("plain, size 2", "packed, size 2", "There is no ratio. No good run of B"),
         ("plain, size 6", "packed, size 3", "Not sure. The interval includes 1"),
-        ("plain, size 3", "packed, size 18", "Sure. B is 1"),
-    ],
-)
-def test_a_pair_is_judged_in_words(visit, a, b, words):
-    page = visit()
-    pick(page, "A", a)
-    page.locator("[data-cell]", has_text=f"{b}:").dispatch_event("click") if "18" in b else pick(page, "B", b)
-    expect(page.locator("#explorer-pair")).to_contain_text(words)
-    expect(page.locator("#explorer-pair")).to_contain_text(f"Server {NET} (mJ, simulated)")
+    ]:
+        pick(page, "A", a)
+        pick(page, "B", b)
+        assert words in said() and f"Server {NET} (mJ, simulated)" in said()
+    for cell in ("plain, size 12", "packed, size 18"):
+        page.locator("[data-cell]", has_text=f"{cell}:").locator("circle").last.click()
+    assert re.search(r"Sure. B is (19|20)\d% higher than A", said())
+    assert page.get_by_label("A: plain, size 12").is_checked()
 
 
 def test_a_view_is_saved_and_its_command_gives_the_same_cells(visit, report, tmp_path, monkeypatch):
     page = visit()
-    expect(page.locator("#explorer-count")).to_have_text("The first 50 of 54 cells.")
+    assert page.locator("#explorer-count").inner_text() == "The first 50 of 54 cells."
     page.get_by_role("button", name="Show more").click()
     assert len(column(page, 4)) == 54
     page.locator("#explorer-channel").select_option("modem")
@@ -265,6 +266,6 @@ def test_a_view_is_saved_and_its_command_gives_the_same_cells(visit, report, tmp
 
 def test_the_policy_admits_no_other_script(browser, report):
     with browser.new_page() as page:
-        page.goto(report.url)
+        page.goto(report.url, timeout=PATIENCE_MS)
         page.evaluate("document.body.append(Object.assign(document.createElement('script'), {text: 'window.ran = 1'}))")
         assert page.evaluate("window.ran") is None

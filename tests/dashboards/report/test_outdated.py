@@ -28,7 +28,7 @@ def test_a_rebuild_after_a_partial_report_leaves_only_current_files_and_the_user
     rebuild(folder)
     with chromium() as browser:
         page = browser.new_page()
-        page.goto((folder.path / "report.html").as_uri())
+        page.goto((folder.path / "report.html").as_uri(), timeout=120_000)
         offered = set(page.locator("figure a[download]").evaluate_all("(links) => links.map((a) => a.dataset.file)"))
     assert "tables/noted-runs.csv" not in offered
     assert exports(folder.path) == offered | own

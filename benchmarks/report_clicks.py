@@ -1,0 +1,80 @@
+"""The size of report.html for the paper's 1092 cells, and how soon its explorer answers a click in Chromium.
+
+Run from the project's root: .venv/bin/python -m benchmarks.report_clicks [DIR ...]
+The campaign is invented, with ten repeats. If results folders are named, the reports in them are measured instead.
+"""
+
+import os
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import Page
+
+from gatewatt.dashboards.report.build import rebuild
+from tests.dashboards.live.browser import chromium
+from tests.dashboards.report.invented import invent
+
+TARGET_BYTES, TARGET_SECONDS = 10**7, 0.2
+TRIES = 7
+
+# Each action is a control, of which the next is used on each try. A list is moved on to its next entry.
+ACTIONS = {
+    "channel": "#explorer-channel",
+    "measure": "#explorer-metric",
+    "sort": "#explorer-table th button",
+    "pick A": "[name=pick-0]",
+    "pick B": "tr:nth-child(n+9) [name=pick-1]",
+    "click a mark": "[data-cell]",
+    "show more": "#explorer-more",
+    "axis": "#explorer-x",
+    "series": "#explorer-by",
+    "filter": "fieldset:last-child input",
+}
+# From the click until the frame that answers it has been laid out and painted.
+TIMED = """async ([selector, attempt]) => {
+  const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  const controls = document.querySelectorAll(selector);
+  const control = controls[attempt % controls.length];
+  document.getElementById("explorer-figure").scrollIntoView();
+  await painted();
+  const began = performance.now();
+  if (control.options) control.selectedIndex = (control.selectedIndex + 1) % control.options.length;
+  control.dispatchEvent(new MouseEvent(control.options ? "change" : "click", { bubbles: true }));
+  await painted();
+  return (performance.now() - began) / 1000;
+}"""
+
+
+def measure(page: Page, report: Path) -> bool:
+    page.goto(report.resolve().as_uri())
+    page.locator("#explorer").wait_for()
+    opened, size = page.evaluate("performance.now() / 1000"), report.stat().st_size
+    print(f"{page.locator('#explorer-count').inner_text()} It is {size / 1e6:.1f} MB, and opened in {opened:.1f} s.\n")
+    print("| Click | Median seconds | Slowest |\n|---|---|---|")
+    slowest = 0.0
+    for name, selector in ACTIONS.items():
+        seconds = [page.evaluate(TIMED, [selector, attempt]) for attempt in range(TRIES)]
+        print(f"| {name} | {statistics.median(seconds):.3f} | {max(seconds):.3f} |", flush=True)
+        slowest = max(slowest, *seconds)
+    print(f"\nThe size is {size / TARGET_BYTES:.2f} of the {TARGET_BYTES / 1e6:g} MB allowed.")
+    print(f"The slowest click takes {slowest / TARGET_SECONDS:.2f} of the {TARGET_SECONDS} s allowed.")
+    return size < TARGET_BYTES and slowest < TARGET_SECONDS
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as scratch:
+        if not (folders := list(map(Path, sys.argv[1:]))):
+            rebuild(folder := invent(Path(scratch, "paper"), "paper", "repeats=10"))
+            folders = [folder.path]
+        with chromium() as browser:
+            page = browser.new_page(viewport={"width": 1280, "height": 900})
+            page.set_default_timeout(300_000)
+            met = [measure(page, folder / "report.html") for folder in folders]
+    print(f"Load average: {os.getloadavg()[0]:.1f}")
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
