@@ -1,5 +1,6 @@
 """Rebuilding all that is derived from a folder's runs: tables, figures and report.html."""
 
+from collections.abc import Iterable
 from itertools import chain
 
 from ...testbed.conditions.chosen import Conditions
@@ -11,8 +12,8 @@ from ...testbed.results.spreadsheet import csv_bytes
 from ...workloads.catalogue import WORKLOADS
 from . import page
 from .attachments import remove_outdated
-from .explorer import explorer_data
 from .gather import study_of
+from .section import Section
 from .study import Study
 
 
@@ -23,12 +24,11 @@ def rebuild(folder: Folder) -> Study:
         RUNS_CSV: csv_bytes(run_columns(folder.manifest), study.runs),
         CELLS_CSV: csv_bytes(cell_columns(folder.manifest, study.raw_cells), study.raw_cells),
     }
-    explorer = explorer_data(study, folder.manifest, study.analyses["runs"])
-    files = dict(
-        page.render(
-            study, lambda study: chain.from_iterable(each.sections(study) for each in authors), sheets, explorer
-        )
-    )
+
+    def own_sections(study: Study) -> Iterable[Section]:
+        return chain.from_iterable(each.sections(study) for each in authors)
+
+    files = dict(page.render(study, own_sections, sheets))
     if not study.damaged:  # or else these two may hold the last copy of a damaged run's results
         files = sheets | files
     remove_outdated(folder.path, files)

@@ -1,10 +1,10 @@
 """What the page's explorer is given: each cell's mean for every metric, and the repeats that a ratio needs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ...testbed.results import statistics
-from ...testbed.results.cells import Values, by_cell, first_stage, good, net_of
+from ...testbed.results.cells import first_stage, net_of
 from ...testbed.results.formatting import below
 from ...testbed.results.metrics import Metric, offered
 from ...testbed.results.pairs import looks
@@ -15,40 +15,36 @@ from .study import Study
 _DIGITS = 10  # far more than a meter gives, and half the bytes of a whole float
 
 
-def explorer_data(study: Study, manifest: Manifest, runs: Sequence[Run]) -> dict[str, Any] | None:
+def explorer_data(study: Study) -> dict[str, Any] | None:
     """None if no good run has a number to show."""
-    groups = by_cell(manifest, runs)
-    kept = [good(attempts) for attempts in groups.values()]
-    levels = {name: _levels(study, name, groups) for name in study.factors}
+    comparer, manifest = study.comparer, study.comparer.manifest
+    kept = [comparer.groups.get(comparer.values_of(cell), []) for cell in study.cells]
+    levels = {name: _levels(study, name) for name in study.factors}
     if not (metrics := [found for each in offered(manifest) if (found := _metric(manifest, each, kept))]):
         return None
     return {
         "looks": len(looks(manifest.campaign)),
         "firstStage": first_stage(manifest),
-        "stage": first_stage(manifest) if manifest.campaign.settings.get("precision") else None,
+        "ratioStage": first_stage(manifest) if manifest.campaign.settings.get("precision") else None,
         "factors": [_factor(study, name, values) for name, values in levels.items()],
         "cells": [
             {
-                "levels": [
-                    None if value is None else known.index(value)
-                    for value, known in zip(values, levels.values(), strict=True)
-                ],
-                "rounds": [run.repeat for run in counted],
-                "blocks": [run.block for run in counted],
-                "rivals": len(groups),
-                "failed": len(attempts) - len(counted),
-                "emulated": sorted({channel for run in counted for channel in run.modelled}),
+                "levels": [None if cell[name] is None else known.index(cell[name]) for name, known in levels.items()],
+                "rounds": [run.repeat for run in runs],
+                "blocks": [run.block for run in runs],
+                "rivals": comparer.rivals.get(comparer.values_of(cell), 0),
+                "failed": cell["failed"],
+                "emulated": sorted({channel for run in runs for channel in run.modelled}),
             }
-            for (values, attempts), counted in zip(groups.items(), kept, strict=True)
+            for cell, runs in zip(study.cells, kept, strict=True)
         ],
         "metrics": metrics,
     }
 
 
-def _levels(study: Study, name: str, groups: Mapping[Values, object]) -> list[Any]:
+def _levels(study: Study, name: str) -> list[Any]:
     """Those that have run, in the campaign's order. A workload may have resolved a value to one that is not in it."""
-    at = list(study.factors).index(name)
-    seen = dict.fromkeys(values[at] for values in groups if values[at] is not None)
+    seen = dict.fromkeys(cell[name] for cell in study.cells if cell[name] is not None)
     return [value for value in dict.fromkeys([*study.factors[name], *seen]) if value in seen]
 
 

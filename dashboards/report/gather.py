@@ -28,7 +28,6 @@ ANALYSES: dict[str, Callable[[Folder, Sequence[Run]], Any]] = {
     "health": health,
     "cautions": cautions,
     "steps": step_energies,
-    "runs": lambda _, runs: runs,  # for the page's explorer, which pairs them by round
 }
 
 

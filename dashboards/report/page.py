@@ -5,13 +5,13 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
 from ...testbed.results.folder import REPORT
 from . import export, fitting
 from .attachments import attach, gzip_url
+from .explorer import explorer_data
 from .images import image_url
 from .opening import opening
 from .section import Section
@@ -25,10 +25,7 @@ _MANY_ROWS = 40  # a longer table scrolls in a box of its own
 
 
 def render(
-    study: Study,
-    workload_sections: Callable[[Study], Iterable[Section]],
-    sheets: Mapping[str, bytes],
-    explorer: Mapping[str, Any] | None,
+    study: Study, workload_sections: Callable[[Study], Iterable[Section]], sheets: Mapping[str, bytes]
 ) -> dict[str, bytes]:
     """The figures, the tables, and last the page, by their paths in the results folder. The page holds `sheets` too."""
     files = {}
@@ -39,15 +36,14 @@ def render(
     for table in (table for section in sections for table in section.tables):
         files[f"tables/{table.name}.csv"] = export.csv(table)
         files[f"tables/{table.name}.tex"] = export.latex(table).encode()
-    return files | {REPORT: _page(study, sections, {**files, **sheets}, explorer).encode()}
+    return files | {REPORT: _page(study, sections, {**files, **sheets}).encode()}
 
 
-def _page(
-    study: Study, sections: Sequence[Section], files: Mapping[str, bytes], explorer: Mapping[str, Any] | None
-) -> str:
+def _page(study: Study, sections: Sequence[Section], files: Mapping[str, bytes]) -> str:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
+    explorer = explorer_data(study)
     templates.filters["digest"] = _digest
     return templates.get_template("report.html.j2").render(
         study=study,

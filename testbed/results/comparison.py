@@ -77,7 +77,8 @@ def compare_within(
 ) -> Comparison:
     """The second value against the first, from the rounds in which both ran."""
     manifest = campaign[0]
-    names, groups = list(manifest.campaign.factors), by_cell(*campaign)
+    names = list(manifest.campaign.factors)
+    groups = by_cell(manifest, (run for run in campaign[1] if run.kind == "measured"))
     at = names.index(factor)
     old, new = (
         {(*each[:at], None, *each[at + 1 :]): runs for each, runs in groups.items() if each[at] == value}

@@ -221,7 +221,7 @@ def test_a_pair_is_judged_in_words(visit):
     for a, b, words in [
         ("plain, size 1", "plain, size 2", "There is no ratio. The energy of A is under the detection limit"),
         ("plain, size 2", "packed, size 2", "There is no ratio. No good run of B"),
-        ("plain, size 6", "packed, size 3", "Not sure. The interval includes 1"),
+        ("plain, size 6", "packed, size 3", "Unclear. The interval includes 1"),
     ]:
         pick(page, "A", a)
         pick(page, "B", b)

@@ -92,7 +92,7 @@ function drawTable(view, order, count) {
   const heading = (column, at) =>
     html("th", { scope: "col", class: column.kind, "aria-sort": at === order.column && (order.sign > 0 ? "ascending" : "descending") },
       html("button", { type: "button", value: at }, column.name));
-  const pick = (cell, side) => html("td", { class: "choice" }, html("label", {}, html("input", {
+  const pick = (cell, side) => html("td", { class: "picker" }, html("label", {}, html("input", {
     type: "radio", name: `pick-${side}`, value: cell.index, checked: view.picks[side] === cell,
     "aria-label": `${"AB"[side]}: ${cellName(cell, view.factors)}`,
   })));
@@ -100,7 +100,7 @@ function drawTable(view, order, count) {
     html("td", { class: "name" }, cellName(cell, view.factors)),
     columns.map((column) => html("td", { class: column.kind }, column.text(cell))));
   show("table",
-    html("thead", {}, html("tr", {}, ["A", "B"].map((side) => html("th", { scope: "col", class: "choice" }, side)),
+    html("thead", {}, html("tr", {}, ["A", "B"].map((side) => html("th", { scope: "col", class: "picker" }, side)),
       html("th", { scope: "col", class: "name" }, "cell"), columns.map(heading))),
     html("tbody", {}, cells.slice(0, count).map(row)));
   show("count", cells.length > count ? `The first ${count} of ${cells.length} cells.` : `${counted(cells.length, "cell")}.`);

@@ -20,7 +20,7 @@ function judge(data, metric, a, b, among = 1) {
   const faint = sides((mean) => mean.value === null);
   if (faint) return { reason: `The energy of ${faint} is under the detection limit, where it cannot be told from noise.` };
   const nothing = !metric.channel && [...tops, ...bottoms].every((repeat) => !repeat.value);
-  const ratio = nothing ? { value: 1, low: 1, high: 1 } : ratioBetween(tops, bottoms, data.stage, among * data.looks);
+  const ratio = nothing ? { value: 1, low: 1, high: 1 } : ratioBetween(tops, bottoms, data.ratioStage, among * data.looks);
   if (!ratio) return { reason: "The value of A is not above zero." };
   const resolved = Math.abs(means[0].value - means[1].value) > Math.hypot(...means.map((mean) => mean.limit ?? 0));
   const grade = gradeOf(data, tops, bottoms, ratio, resolved, Math.max(2, a.rivals, b.rivals));
@@ -33,7 +33,7 @@ function gradeOf(data, tops, bottoms, ratio, resolved, rivals) {
   if (!resolved || !excludesOne(ratio)) return "unclear";
   const tests = rivals * (rivals - 1) * data.looks;
   const agrees = average(valuesOf(tops)) < average(valuesOf(bottoms)) === ratio.value < 1;
-  const survives = differ(tops, bottoms, data.firstStage, tests) || excludesOne(ratioBetween(tops, bottoms, data.stage, tests));
+  const survives = differ(tops, bottoms, data.firstStage, tests) || excludesOne(ratioBetween(tops, bottoms, data.ratioStage, tests));
   return agrees && survives ? "sure" : "likely";
 }
 
@@ -57,12 +57,12 @@ function verdict({ ratio, grade }) {
   const decimals = Math.abs(percent - 100) <= 0.5 ? 2 : Number(percent < 10); // so that a saving is never rounded to 100%
   const change = `B is ${percent.toFixed(decimals)}% ${ratio.value > 1 ? "higher" : "lower"} than A`;
   if (grade === "sure") return ["Sure.", `${change}.`];
-  if (grade === "likely") return ["Likely, but not sure.", `${change}. Among this many choices, chance could still explain it.`];
-  if (grade === "untested") return ["Not sure.", "One run gives no interval, so this could be chance."];
-  if (ratio.low === undefined) return ["Not sure.", "The runs vary too much to give an interval."];
-  if (excludesOne(ratio)) return ["Not sure.", "The difference is under the detection limit."];
+  if (grade === "likely") return ["Likely.", `${change}. Among this many choices, chance could still explain it.`];
+  if (grade === "untested") return ["Untested.", "One run gives no interval, so this could be chance."];
+  if (ratio.low === undefined) return ["Unclear.", "The runs vary too much to give an interval."];
+  if (excludesOne(ratio)) return ["Unclear.", "The difference is under the detection limit."];
   if (isExact(ratio)) return ["Equal.", "They gave the same value in every round."];
-  return ["Not sure.", "The interval includes 1, so the two may be equal."];
+  return ["Unclear.", "The interval includes 1, so the two may be equal."];
 }
 
 function comparison(data, view) {
@@ -87,7 +87,7 @@ function comparison(data, view) {
     sides,
     html("p", { class: "ratio" }, "B ÷ A = ", html("b", {}, ratio.value.toFixed(ratioDecimals(ratio))),
       ratio.low !== undefined && !isExact(ratio) && html("span", {}, ` (95% interval ${intervalText(ratio)})`)),
-    html("p", {}, html("b", { class: found.grade === "sure" ? "sure" : "unsure" }, word), ` ${why}`),
+    html("p", {}, html("b", { class: found.grade === "sure" ? "sure" : "unsure" }, word), ` ${why} `, html("a", { href: "#sure", class: "screen" }, "How this is judged")),
     method && html("p", { class: "quiet" }, method),
     inTheTerminal(data, metric, a, b),
   ];
