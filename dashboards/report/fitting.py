@@ -52,15 +52,20 @@ def parts(table: Table) -> Iterator[Part]:
         rest = ", ".join(filter(None, row[: len(labels)])).removeprefix(text) if label and at == 0 else ""
         return Entry("th" if label or heading else "td", text, " ".join(filter(classes.get, classes)), rest)
 
-    groups = [list(labels)]
-    for at in range(len(labels), len(columns)):
-        if len(groups[-1]) > len(labels) and sum(widths[each] for each in (*groups[-1], at)) > _WIDEST:
-            groups.append(list(labels))
-        groups[-1].append(at)
-    for group in groups:
+    splits = (_split(widths, len(labels), most) for most in range(_WIDEST // 2, _WIDEST + 1))
+    for group in min(splits, key=len):  # the most even of those with the fewest parts
         width = sum(widths[at] for at in group)
         headings, *body = ([entry(row, at) for at in group] for row in rows)
         yield Part(headings, body, next((size for size, most in _SIZES.items() if width <= most), "tightest crowded"))
+
+
+def _split(widths: Sequence[float], labels: int, most: float) -> list[list[int]]:
+    groups = [list(range(labels))]
+    for at in range(labels, len(widths)):
+        if len(groups[-1]) > labels and sum(widths[each] for each in (*groups[-1], at)) > most:
+            groups.append(list(range(labels)))
+        groups[-1].append(at)
+    return groups
 
 
 def _is_number(text: str) -> bool:

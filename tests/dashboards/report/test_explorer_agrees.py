@@ -4,7 +4,7 @@ import json
 import random
 import shlex
 from collections import Counter
-from dataclasses import replace
+from dataclasses import astuple, replace
 from itertools import permutations
 
 import pytest
@@ -117,8 +117,12 @@ def script():
         yield page
 
 
-def ends(ratio):
-    return ratio and pytest.approx([ratio.get(name) for name in ("value", "low", "high")], rel=1e-6, abs=1e-9)
+def ends(*numbers):
+    return [number for number in numbers if number is not None]
+
+
+def near(ratio):
+    return pytest.approx(ends(*map((ratio or {}).get, ("value", "low", "high"))), rel=1e-6, abs=1e-9)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -133,7 +137,7 @@ def test_every_pair_has_the_ratio_of_compare_and_the_verdict_of_the_report(scrip
         for (a, b), found in zip(pairs, script.evaluate(JUDGE_ALL, [data, metric, pairs]), strict=True):
             if metric != "wire_bytes":
                 known = study.comparer.difference(cells[b], cells[a], ["server"], net="net" in metric)
-                assert ends(found.get("ratio")) == (known and known.ratio and list(vars(known.ratio).values()))
+                assert near(found.get("ratio")) == (ends(*astuple(known.ratio)) if known and known.ratio else [])
                 assert found.get("grade") == (known.grade if known and known.ratio else None)
                 met[found.get("grade", "none")] += 1
             # Of the many commands, those that set plain HTTP or one server against another are run.
@@ -147,8 +151,7 @@ def test_every_pair_has_the_ratio_of_compare_and_the_verdict_of_the_report(scrip
                     (name, value) for at in (a, b) for name in study.factors if (value := study.cells[at][name])
                 ]
                 (row,) = (row for row in compared[command] if all(row.get(name, own) == own for name, own in applying))
-                ratio = row["ratio"] and [row["ratio"], row["ratio_low"], row["ratio_high"]]
-                assert ends(found["together"]) == ratio, command
+                assert near(found["together"]) == ends(row["ratio"], row["ratio_low"], row["ratio_high"]), command
     assert outcomes <= met.keys()
     assert compared
 

@@ -27,7 +27,7 @@ PATIENCE_MS = 120_000
 
 HOSTILE = "=1+1</script><img src=x onerror=alert(1)>\"'"
 MODES = {"plain": 1, "packed": 2, HOSTILE: 4}
-SIZES = list(range(1, 19))
+STEPS = list(range(1, 19))
 CHANNELS = ("server", "client", "wall", "modem", "client_memory")
 NET = "energy above idle per operation"
 TABLES = """() => [...document.querySelectorAll("table.whole")].map((table) =>
@@ -36,19 +36,19 @@ TABLES = """() => [...document.querySelectorAll("table.whole")].map((table) =>
 
 def edit(runs):
     """Five channels. One cell fails, and one is under the detection limit."""
-    runs = faint(lambda cell: (cell["mode"], cell["size"]) == ("plain", 1), limit=1e-4)(runs)
+    runs = faint(lambda cell: (cell["mode"], cell["step"]) == ("plain", 1), limit=1e-4)(runs)
     runs = [replace(run, channels=dict.fromkeys(CHANNELS, run.channels["server"])) for run in runs]
-    return [failed(run, HOSTILE) if (run.cell["mode"], run.cell["size"]) == ("packed", 2) else run for run in runs]
+    return [failed(run, HOSTILE) if (run.cell["mode"], run.cell["step"]) == ("packed", 2) else run for run in runs]
 
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     home = tmp_path_factory.mktemp("report")
-    campaign = {"command": {"client": "true {mode} {size}"}, "factors": {"mode": list(MODES), "size": SIZES}}
+    campaign = {"command": {"client": "true {mode} {step}"}, "factors": {"mode": list(MODES), "step": STEPS}}
     (home / "own.yml").write_text(json.dumps(campaign))
     folder = invent(
         *(home / "results", str(home / "own.yml"), "repeats=3"),
-        truth=lambda cell: Truth(server=0.001 * MODES[cell["mode"]] * cell["size"]),
+        truth=lambda cell: Truth(server=0.001 * MODES[cell["mode"]] * cell["step"]),
         edit=edit,
         meters={name: {"meter": "ina219" if name == "wall" else "simulated"} for name in CHANNELS},
     )
@@ -131,22 +131,25 @@ def test_a_print_holds_every_column_and_row(visit, report, paper, scripts):
     page = visit(java_script_enabled=scripts, color_scheme="dark")
     shown = page.evaluate(TABLES)
     text = subprocess.run(["pdftotext", "-raw", "-", "-"], input=page.pdf(format=paper), capture_output=True).stdout
-    sheets = ["".join(sheet.split()) for sheet in text.decode().split("\f")]
-    numbers = set(re.findall(r"\d[\d.]*", text.decode()))
-    spans = []
+    sheets = ("".join(sheet.split()) for sheet in text.decode().split("\f"))
+    numbers, rest, continued = set(re.findall(r"\d[\d.]*", text.decode())), "", 0
     for headings, *rows in (["".join("".join(row).split()) for row in each] for each in shown):
-        holding = [sheet for sheet in sheets if any(row in sheet for row in rows)]
-        assert [row for row in rows if not any(row in sheet for sheet in holding)] == []
-        assert all(headings in sheet for sheet in holding)
-        spans.append(len(holding))
-    assert max(spans) > 1
+        while headings + rows[0] not in rest:
+            rest = next(sheets)
+        rest = rest.partition(headings + rows[0])[2]
+        for row in rows[1:]:
+            if not rest.startswith(row):
+                rest, row, continued = next(sheets), headings + row, continued + 1
+            assert rest.startswith(row)
+            rest = rest.removeprefix(row)
+    assert continued
     entries = {entry for each in shown for row in each for entry in row}
     assert set(re.findall(r"\d[\d.]*", " ".join(each for each in entries if each[:1].isdigit()))) <= numbers
     # What the page shows is all that the tables have.
     errors = table(report.folder / "tables/sensor-error.csv")
     parts = [each for each in shown if any(", total" in name or ", above idle" in name for name in each[0])]
     assert {name for part in parts for name in part[0]} == set(list(errors[0])[:-2])
-    assert {len(part) - 1 for part in parts} == {len(errors)} == {len(MODES) * len(SIZES)}
+    assert {len(part) - 1 for part in parts} == {len(errors)} == {len(MODES) * len(STEPS)}
     # Chromium would shrink a page that is too wide, so its text alone does not show that the tables fit.
     page.emulate_media(media="print")
     page.set_viewport_size({"width": round(186 / 25.4 * 96), "height": 900})
@@ -156,8 +159,8 @@ def test_a_print_holds_every_column_and_row(visit, report, paper, scripts):
 
 def test_on_a_phone_the_page_does_not_scroll_sideways_and_labels_stay(visit):
     page = visit(390, color_scheme="dark")
-    pick(page, "A", "plain, size 2")
-    pick(page, "B", "packed, size 3")
+    pick(page, "A", "plain, step 2")
+    pick(page, "B", "packed, step 3")
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 20, 20)"
     assert min(image.bounding_box()["width"] for image in page.locator("img").all()) >= 691  # as they were drawn
@@ -210,7 +213,7 @@ def test_two_cells_are_found_and_compared_by_keyboard_alone(visit):
         tab_to("[name=pick-1]")
     page.keyboard.press("Space")
     said = page.locator("#explorer-pair").inner_text()
-    assert f"Wall {NET} (mJ, ina219)" in said and "plain, size 5" in said and "packed, size 5" in said
+    assert f"Wall {NET} (mJ, ina219)" in said and "plain, step 5" in said and "packed, step 5" in said
     value, low, high = map(float, re.search(r"B ÷ A = (\S+) \(95% interval (\S+) to (\S+)\)", said).groups())
     assert 1.8 < low < value < high < 2.2
 
@@ -219,17 +222,17 @@ def test_a_pair_is_judged_in_words(visit):
     page = visit()
     said = page.locator("#explorer-pair").inner_text
     for a, b, words in [
-        ("plain, size 1", "plain, size 2", "There is no ratio. The energy of A is under the detection limit"),
-        ("plain, size 2", "packed, size 2", "There is no ratio. No good run of B"),
-        ("plain, size 6", "packed, size 3", "Unclear. The interval includes 1"),
+        ("plain, step 1", "plain, step 2", "There is no ratio. The energy of A is under the detection limit"),
+        ("plain, step 2", "packed, step 2", "There is no ratio. No good run of B"),
+        ("plain, step 6", "packed, step 3", "Unclear. The interval includes 1"),
     ]:
         pick(page, "A", a)
         pick(page, "B", b)
         assert words in said() and f"Server {NET} (mJ, simulated)" in said()
-    for cell in ("plain, size 12", "packed, size 18"):
+    for cell in ("plain, step 12", "packed, step 18"):
         page.locator("[data-cell]", has_text=f"{cell}:").locator("circle").last.click()
     assert re.search(r"Sure. B is (19|20)\d% higher than A", said())
-    assert page.get_by_label("A: plain, size 12").is_checked()
+    assert page.get_by_label("A: plain, step 12").is_checked()
 
 
 def test_a_view_is_saved_and_its_command_gives_the_same_cells(visit, report, tmp_path, monkeypatch):
@@ -253,15 +256,15 @@ def test_a_view_is_saved_and_its_command_gives_the_same_cells(visit, report, tmp
 
     drawn = ElementTree.fromstring(saved(page, page.locator("#explorer-svg"))[1])
     words = [each.text for each in drawn.iter("{http://www.w3.org/2000/svg}text")]
-    assert {f"Modem {NET} (mJ, simulated)", f"mode {HOSTILE}", "size 2", "below 100 µJ"} <= set(words)
+    assert {f"Modem {NET} (mJ, simulated)", f"mode {HOSTILE}", "step 2", "below 100 µJ"} <= set(words)
 
     program, name, *options, out = shlex.split(page.locator("#explorer-command").inner_text())
-    assert (program, name, options[:5], out) == ("gatewatt", "plot", [".", "--x", "mode", "--by", "size"], "figure.pdf")
+    assert (program, name, options[:5], out) == ("gatewatt", "plot", [".", "--x", "mode", "--by", "step"], "figure.pdf")
     monkeypatch.chdir(report.folder)
     quickly("plot", *options, tmp_path / out)
     text = subprocess.run(["pdftotext", "-raw", tmp_path / out, "-"], capture_output=True, text=True).stdout
-    assert "modem" in text.lower() and "plain" in text and "size 2" in text
-    assert "packed" not in text and "size 3" not in text
+    assert "modem" in text.lower() and "plain" in text and "step 2" in text
+    assert "packed" not in text and "step 3" not in text
 
 
 def test_the_policy_admits_no_other_script(browser, report):
