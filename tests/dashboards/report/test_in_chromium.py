@@ -131,7 +131,7 @@ def test_a_print_holds_every_column_and_row(visit, report, paper, scripts):
     page = visit(java_script_enabled=scripts, color_scheme="dark")
     shown = page.evaluate(TABLES)
     text = subprocess.run(["pdftotext", "-raw", "-", "-"], input=page.pdf(format=paper), capture_output=True).stdout
-    sheets = ("".join(sheet.split()) for sheet in text.decode().split("\f"))
+    sheets = ("".join(re.sub(r"^\d+ of \d+\n", "", sheet).split()) for sheet in text.decode().split("\f"))
     numbers, rest, continued = set(re.findall(r"\d[\d.]*", text.decode())), "", 0
     for headings, *rows in (["".join("".join(row).split()) for row in each] for each in shown):
         while headings + rows[0] not in rest:
@@ -181,7 +181,7 @@ def test_on_a_laptop_nothing_is_cut_off(visit):
     assert len(boxes) > 5
     for box in boxes:
         box.scroll_into_view_if_needed()
-        box.locator("img, td").first.wait_for()
+        box.locator("img, tr").first.wait_for()
         assert box.evaluate("(box) => box.scrollWidth - box.clientWidth") == 0
 
 

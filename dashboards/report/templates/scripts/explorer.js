@@ -34,6 +34,7 @@ function fillControls(data, factors) {
   offer(part("x"), names, x?.index);
   offer(part("by"), [["", "none"], ...names], by?.index);
   for (const id of ["x", "by"]) part(id).closest("label").hidden = factors.length < 2;
+  part("filters").closest("details").hidden = part("command").parentElement.hidden = !factors.length;
   show("filters", factors.map((factor) =>
     html("fieldset", { "data-factor": factor.index }, html("legend", {}, factor.name),
       factor.texts.map((name, level) => html("label", {}, html("input", { type: "checkbox", value: level }), name)))));

@@ -1,12 +1,13 @@
 // The explorer's figure, as SVG at the width that it is shown or saved at, so that its labels are never scaled down.
 
 const COLOURS = ["#2b62a3", "#d9822b", "#4f9462", "#9c3d54", "#7f7f7f", "#4aa3c7", "#8763b8", "#8a7a1e"];
-const DASHES = ["none", "6 3", "2 3", "8 3 2 3"];
+const DASHES = ["none", "6 3", "2 3", "8 3 2 3", "12 4"]; // five, so that a colour comes back with another
 const [INK, QUIET, GRID] = ["#1d2430", "#566070", "#e1e5eb"];
 const [LINE, LETTER] = [16, 7.2]; // the height of a line of text, and the width of a letter
 const [MAX_PANELS, MAX_BARS, PANEL_WIDTH, PANEL_GAP] = [12, 150, 290, 28];
 
 const colourOf = (level) => COLOURS[((level ?? -1) + COLOURS.length) % COLOURS.length];
+const dashOf = (level) => DASHES[((level ?? -1) + DASHES.length) % DASHES.length];
 const text = (x, y, words, attributes = {}) => svg("text", { x, y, ...attributes }, words);
 const stroke = (x1, y1, x2, y2, colour) => svg("line", { x1, y1, x2, y2, stroke: colour });
 const shifted = (x, y, ...children) => svg("g", { transform: `translate(${x} ${y})` }, children);
@@ -50,13 +51,16 @@ function mark(view, cell, ...shapes) {
 
 const pickOf = (view, cell) => ["A", "B"].filter((_, side) => view.picks[side] === cell).join(" ");
 
+// Colours would repeat, so each bar is named in place of a legend.
+const tooManyColours = (view) => view.by?.texts.length >= COLOURS.length;
+
 function barPanel(view, cells, axis, width) {
   const [left, span, parts] = [22, width - 44, []];
   const place = (value) => left + span * axis.share(value);
-  const groups = [...groupBy(cells, (cell) => levelOf(cell, view.x))].sort(([a], [b]) => (a ?? -1) - (b ?? -1));
+  const named = [view.x, tooManyColours(view) && view.by].filter(Boolean);
+  const ordered = [...cells].sort((a, b) => (levelOf(a, view.x) ?? -1) - (levelOf(b, view.x) ?? -1));
   let y = 0;
-  for (const [level, members] of groups) {
-    const name = view.x ? (view.x.phrases[level] ?? `no ${view.x.name}`) : "";
+  for (const [name, members] of groupBy(ordered, (cell) => cellName(cell, named) || (view.x ? `no ${view.x.name}` : ""))) {
     for (const line of wrapped(name, span)) parts.push(text(left + 4, (y += LINE) - 4, line));
     for (const cell of members) {
       const mean = view.metric.means[cell.index];
@@ -125,10 +129,9 @@ function linePanel(view, cells, axis, width) {
   return { height: top + height + 2 * LINE + 4, parts };
 }
 
-const dashOf = (level) => DASHES[((level ?? -1) + DASHES.length) % DASHES.length];
-
 function legend(view, cells, lined, width) {
-  const levels = view.by ? [...new Set(cells.map((cell) => levelOf(cell, view.by)))].sort((a, b) => (a ?? -1) - (b ?? -1)) : [];
+  const keyed = view.by && (lined || !tooManyColours(view)) ? cells : [];
+  const levels = [...new Set(keyed.map((cell) => levelOf(cell, view.by)))].sort((a, b) => (a ?? -1) - (b ?? -1));
   let [x, y] = [0, 0];
   const parts = levels.map((level) => {
     const lines = wrapped(view.by.phrases[level] ?? `no ${view.by.name}`, width - 30);

@@ -86,7 +86,7 @@ function comparison(data, view) {
     subject,
     sides,
     html("p", { class: "ratio" }, "B ÷ A = ", html("b", {}, ratio.value.toFixed(ratioDecimals(ratio))),
-      ratio.low !== undefined && !isExact(ratio) && html("span", {}, ` (95% interval ${intervalText(ratio)})`)),
+      ratio.low !== undefined && !isExact(ratio) && [" ", html("span", {}, `(95% interval ${intervalText(ratio)})`)]),
     html("p", {}, html("b", { class: found.grade === "sure" ? "sure" : "unsure" }, word), ` ${why} `, html("a", { href: "#sure", class: "screen" }, "How this is judged")),
     method && html("p", { class: "quiet" }, method),
     inTheTerminal(data, metric, a, b),
