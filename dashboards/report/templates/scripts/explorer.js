@@ -48,7 +48,7 @@ function readView(data, factors, picks) {
     .map((factor) => ({ factor, levels: ticked(factor).map((box) => Number(box.value)) }))
     .filter(({ levels }) => levels.length);
   const texts = ({ factor, levels }) => levels.map((level) => factor.texts[level]);
-  const lists = (values) => (values.some((value) => value.includes(",")) ? values : [values.join(",")]);
+  const lists = (values) => (values.some((value) => /[,/]/.test(value)) ? values : [values.join(",")]);
   return {
     factors,
     picks,
