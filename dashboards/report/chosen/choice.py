@@ -95,12 +95,17 @@ class Choice:
         if followers := self.selection.followers(shown):
             yield f"These cells also differ in {', '.join(followers)}."
         amounts, counts = self.every_amount, {len(good(entry.runs)) for entry in self.entries} - {0, 1}
-        if any(amount.estimate and amount.estimate.low is not None for amount in amounts):
+        if spans := [each.estimate for each in amounts if each.estimate and each.estimate.low is not None]:
             runs = f"{min(counts)} to {max(counts)} runs" if len(counts) > 1 else counted(max(counts), "run")
             blocks = len({run.block for run in self._runs})
             merged = f" on {blocks} benches or days" if blocks > 1 else ""
             together = ", which hold together" if self._among > 1 else ""
-            yield f"{intervals} 95% intervals of {runs}{merged}{together}."
+            exact = all(each.low == each.high for each in spans)
+            yield (
+                f"Each value was the same in {runs}{merged}."
+                if exact
+                else f"{intervals} 95% intervals of {runs}{merged}{together}."
+            )
         if any(amount.lacks_interval for amount in amounts):
             cause = "too few runs" if self.baseline else "a single run"
             yield f"{rough} marks a value with no interval, from {cause}."

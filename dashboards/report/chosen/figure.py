@@ -154,10 +154,16 @@ class _Drawing:
             canvas.draw(
                 rank, [place + shift for place in places], [each and amounts[each] for each in entries], 0.8 / count
             )
-        canvas.factor_axis.set_ticks(places, grid.ticks)
+        for place in places[::2] if self.style == "dots" and count > 1 else ():  # bands show whose dots are whose
+            (axes.axhspan if grid.sideways else axes.axvspan)(place - 0.5, place + 0.5, color="0.95", zorder=0)
+        ticks = {place: tick for place, tick in zip(places, grid.ticks, strict=True) if tick}
+        canvas.factor_axis.set_ticks(list(ticks), list(ticks.values()))
         if grid.sideways:
             axes.set_ylim(len(places) - 0.5, -0.5)
-        elif not self.numbers:
+        elif self.numbers:  # every panel spans them all, whatever it holds
+            axes.update_datalim([(places[0], 1), (places[-1], 1)], updatey=False)
+            axes.autoscale_view(scaley=False)
+        else:
             axes.set_xlim(-0.5, len(places) - 0.5)
 
     def _grid(self, height: float, *, given: bool) -> Grid:

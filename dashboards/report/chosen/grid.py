@@ -115,11 +115,12 @@ def _grids(contents: Contents, width: float, across: int) -> Iterator[Grid]:
 
 
 def _thinned(places: Sequence[float], labels: Sequence[str], width: float) -> list[str]:
-    """A tick whose label would touch the one before it has none."""
+    """A tick whose label would touch the one before it has none, and is not drawn."""
     along = [math.log(place) for place in places] if is_wide(places) else places
     kept, edge = [], -math.inf
+    width -= max(map(measure, labels)) / 2  # the last label hangs over the end, and the panel shrinks for it
     for place, label in zip(along, labels, strict=True):
         point, half = 0.9 * width * (place - along[0]) / (along[-1] - along[0]), measure(label) / 2
-        kept.append(label if point - half > edge + 3 else "")
+        kept.append(label if point - half > edge + 5 else "")
         edge = point + half if kept[-1] else edge
     return kept

@@ -1,7 +1,10 @@
 """The cells that `--where` keeps, each with the cell that `--baseline` compares it to."""
 
+import shlex
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ....power.errors import BadInput
 from ....testbed.results.cells import by_cell
@@ -42,7 +45,7 @@ class Selection:
         self._values = {factor: self._ordered(factor) for factor in manifest.campaign.factors}
 
     def values(self, factor: str) -> list[Value | None]:
-        """In the order of `--where`, or else of the campaign. None, where it does not apply, comes first."""
+        """In the order of `--where`, or else of size or of the campaign. None, where it does not apply, comes first."""
         return self._values[factor]
 
     def keys(self, factors: Sequence[str], entries: Sequence[Entry] = ()) -> list[tuple[Value | None, ...]]:
@@ -86,12 +89,21 @@ class Selection:
         return "n/a" if value is None else self.manifest.description.format_value(factor, value)
 
     def narrowing(self, factors: Sequence[str]) -> str:
-        """The flags that would hold these factors at one value."""
-        firsts = {name: next(each for each in self.values(name) if each is not None) for name in factors}
-        return " ".join(f"--where {name}={value}" for name, value in firsts.items())
+        """The flags that would hold these factors at one value: the combination that most cells have."""
+        counts = Counter(entry.key(factors) for entry in self.entries)
+        best = max(counts, key=lambda key: (-key.count(None), counts[key]))
+        texts = (
+            f"{name}={self.label_of(name, value)}"
+            for name, value in zip(factors, best, strict=True)
+            if value is not None
+        )
+        return " ".join(f"--where {shlex.quote(text)}" for text in texts)
 
     def _ordered(self, factor: str) -> list[Value | None]:
-        order = [None, *self._where.get(factor, ()), *self.manifest.campaign.levels[factor]]
+        levels: list[Any] = list(self.manifest.campaign.levels[factor])
+        if all(map(self.manifest.description.factor(factor).is_number, levels)):
+            levels.sort()
+        order = [None, *self._where.get(factor, ()), *levels]
         found = dict.fromkeys(entry.cell[factor] for entry in self.entries)
         return sorted(found, key=lambda value: order.index(value) if value in order else len(order))
 

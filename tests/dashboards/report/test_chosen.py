@@ -236,7 +236,7 @@ def test_a_microcontrollers_counts_are_exact_and_its_energy_is_not_divided_by_a_
     results = foreign(tmp_path / "r", {"device": ["m4", "linux"]}, columns=columns, edit=counted)
     table = results.table("device", metric="instructions,code_bytes")
     assert shown(table)[:2] == [["device", "instructions for one job", "code (B)"], ["m4", "12345678", "40960"]]
-    assert "simulated" not in table.markdown()
+    assert "simulated" not in table.markdown() and "the same in 3 runs" in table.markdown()
     assert "simulated" in results.table("device", metric="seconds").markdown()
     assert "unrelated models" in results.table("device").markdown()
     with pytest.raises(BadInput, match="unrelated models"):
@@ -309,7 +309,7 @@ def test_a_table_fits_its_column_in_a_paper_or_says_why_not(quick, troubled, tmp
         ("--x tls --baseline server=nginx", "no chosen cell differs"),
         ("--x tls --width 3", "with its unit"),
         ("--x tls --height 3cm", "--height leaves no room"),
-        ("--x server", "Show less, as with --where security=http --where tls=1.2 --where payload=1024"),
+        ("--x server", "Show less, as with --where security=rsa-2048 --where tls=1.2 --where 'payload=1 KiB'"),
         ("--x security --by payload --out figure.jpg", "End it in one of .pdf, .svg"),
     ],
 )
