@@ -142,7 +142,7 @@ class Selection:
         if not equals:
             raise BadInput(f"--where takes a factor and a value, as in {levels.factor}={levels.shown[0]}.")
         # A user's own value may hold a comma.
-        words = [values] if levels.find(values) is not None else [word.strip() for word in values.split(",")]
+        words = [values] if values in (*levels.known, *levels.shown) else [word.strip() for word in values.split(",")]
         return levels.factor, [_value(levels, "--where", word) for word in words]
 
     def _read_baseline(self, text: str) -> tuple[str, Value]:

@@ -149,6 +149,11 @@ def test_where_reads_values_as_a_campaign_does_and_sets_their_order(troubled):
     assert same.latex() == table.latex()
 
 
+def test_where_keeps_each_of_several_paths(tmp_path):
+    results = foreign(tmp_path / "r", {"build": ["a/old", "b/new", "c/next"]})
+    assert list(results.table("build", where="build=a/old,b/new").frame.build) == ["a/old", "b/new"]
+
+
 def test_failures_are_gaps_the_undetected_is_a_bound_and_one_run_does_not_look_exact(troubled):
     options = {"channel": "server", "where": "tls=1.3"}
     table = troubled.table("security", "payload", **options)
