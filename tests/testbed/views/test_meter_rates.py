@@ -32,7 +32,7 @@ def recorded(tmp_path, monkeypatch):
     kit.header = replace(kit.header, epoch_offset_ns=1000 * SECOND)
     monkeypatch.setattr(time, "time_ns", lambda: kit.time_ns + 1000 * SECOND)
     (tmp_path / "runs/1").mkdir(parents=True)
-    kit.save(tmp_path / "runs/1/power.trace")
+    (tmp_path / "runs/1/power.trace").write_bytes(kit.header.encode() + kit.data)
     return Source.of_oscilloscope(tmp_path, "bench")
 
 
