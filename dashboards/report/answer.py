@@ -68,11 +68,11 @@ def _headline(study: Study, ranking: Ranking) -> str:
 
 def _costs(study: Study, ranking: Ranking, place: Place) -> str:
     who = words.subjects(study, ranking.channels)
-    return f"one {study.operation} costs {who} {words.cost(place)} of energy ({study.energy_label})"
+    return f"one {study.operation} costs {who} {words.cost(place)} of energy ({words.source(study)})"
 
 
 def _cost(study: Study, ranking: Ranking) -> str:
-    meaning = "That is the energy above idle: what the work adds to the power that is drawn at rest."
+    meaning = "This counts only the energy above idle, which is what the work adds to a device at rest."
     if not ranking.ranked:
         largest = max(ranking.undetected, key=lambda each: (each.series.net and each.series.net.bound) or 0)
         return f"All that is known is that {_costs(study, ranking, largest)}. {meaning}"
@@ -112,7 +112,7 @@ def _ties(study: Study, ranking: Ranking) -> Iterator[str]:
     text = f"It is tied with {_names(study, tied)}: the measurements do not show for sure which is cheaper."
     grades = Counter(each.saving.grade for each in tied if each.saving)
     if likely := grades["likely"]:
-        which = f"{likely} of them" if likely < len(tied) else "They" if tied[1:] else "The other"
+        which = f"{likely} of them" if likely < len(tied) else "They" if tied[1:] else "That one"
         yield f"{text} {which} likely cost{'s' * (likely == 1)} more, and more repeats could settle that."
     else:
         yield f"{text} Choose on other grounds, or measure more repeats."
@@ -161,7 +161,7 @@ def _without_ranking(study: Study) -> Answer:
         why = "The energy that the work adds to the idle power is not known, so no choice can be ranked."
     else:
         why = "No work was done, so there is no choice to rank. This is the power that is drawn at rest."
-    text = f"{listed(powers, len(powers))} ({study.energy_label})."
+    text = f"{listed(powers, len(powers))} ({words.source(study)})."
     return Answer(f"{text[0].upper()}{text[1:]}", [why])
 
 

@@ -39,7 +39,9 @@ def _by_meter(study: Study, best: Place) -> Iterator[str]:
         yield f"Meter by meter, it is {listed(shares, len(shares))}."
     if agreeing:
         tied = "" if all(agreeing.values()) else ", or tied for cheapest,"
-        yield f"It is also the cheapest{tied} for {listed([f'{who} alone' for who in agreeing], 6)}."
+        each = len(agreeing) == len(study.standings.by_channel) > 2
+        where = "on every meter" if each else f"for {listed(list(agreeing), 6)}"
+        yield f"It is also the cheapest{tied} {where}, taken {'one at a time' if len(agreeing) > 1 else 'alone'}."
     total = study.standings.by_total
     if total and (own := total.place_of(best.entry.configuration)) and _surely_beaten(own):
         yield _beaten(study, "If the idle power during the work is counted too, which favours speed,", total, own)
@@ -64,7 +66,7 @@ def _by_circumstances(study: Study, first: Ranking, others: list[Ranking]) -> It
         lead = "The answer may depend on the circumstances. " * (not beaten)
         yield lead + _winners(study, list(doubted.values()), "used less, though that is not sure")
     if absent:
-        lead = "It was not ranked in every circumstance. " * bool(best)
+        lead = f"This is one of {len(others) + 1} circumstances that were measured, and some had other choices. "
         yield lead + _winners(study, list(absent.values()), "measured cheapest")
     if holding:
         share = f"{holding} of the {len(others)}" if holding < len(others) else f"all {holding}"
@@ -106,7 +108,8 @@ def _radio(study: Study, ranking: Ranking) -> Iterator[str]:
         text = f"The radio is not counted in this. By a model, it would add {own} to each {study.operation}"
         if means[0] > (1 + _SAME_RADIO) * min(means):
             text += f", against {with_unit([min(means)], 'J')[0]} with {words.named(study, least.entry)}"
-        yield f"{text}."
+        dwarfs = means[0] > ranking.ranked[-1].estimate.value
+        yield f"{text}." + " That is more than any choice here costs, so the radio matters most." * dwarfs
 
 
 def _surely_beaten(place: Place) -> bool:

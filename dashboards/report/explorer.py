@@ -1,10 +1,12 @@
 """What the page's explorer is given: each cell's mean for every metric, and the repeats that a ratio needs."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from ...testbed.results import statistics
 from ...testbed.results.cells import first_stage, net_of
+from ...testbed.results.comparer import Comparer
 from ...testbed.results.formatting import below
 from ...testbed.results.metrics import Metric, offered
 from ...testbed.results.pairs import looks
@@ -20,7 +22,7 @@ def explorer_data(study: Study) -> dict[str, Any] | None:
     comparer, manifest = study.comparer, study.comparer.manifest
     kept = [comparer.groups.get(comparer.values_of(cell), []) for cell in study.cells]
     levels = {name: _levels(study, name) for name in study.factors}
-    if not (metrics := [found for each in offered(manifest) if (found := _metric(manifest, each, kept))]):
+    if not (metrics := [found for each in offered(manifest) if (found := _metric(comparer, each, kept))]):
         return None
     return {
         "looks": len(looks(manifest.campaign)),
@@ -59,7 +61,8 @@ def _factor(study: Study, name: str, values: Sequence[Any]) -> dict[str, Any]:
     }
 
 
-def _metric(manifest: Manifest, metric: Metric, cells: Sequence[Sequence[Run]]) -> dict[str, Any] | None:
+def _metric(comparer: Comparer, metric: Metric, cells: Sequence[Sequence[Run]]) -> dict[str, Any] | None:
+    manifest = comparer.manifest
     means = [_mean(manifest, metric, runs) for runs in cells]
     if not any(means):
         return None
@@ -74,8 +77,16 @@ def _metric(manifest: Manifest, metric: Metric, cells: Sequence[Sequence[Run]]) 
         "unit": unit,
         "scale": scale,
         "means": means,
+        "margins": [_margin(comparer, metric, runs) for runs in cells],
         "repeats": [[_short(next(iter(metric.measure([run])), None)) for run in runs] for runs in cells],
     }
+
+
+def _margin(comparer: Comparer, metric: Metric, runs: Sequence[Run]) -> float | None:
+    if not runs or metric.unit != "J" or not metric.energy:
+        return None
+    margin = comparer.margin([comparer.values_of(runs[0].cell)], [metric.channel], net=metric.energy == "net")
+    return _short(margin) if math.isfinite(margin) else None
 
 
 def _mean(manifest: Manifest, metric: Metric, runs: Sequence[Run]) -> dict[str, Any] | None:

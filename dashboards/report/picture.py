@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ...testbed.results.comparer import Place, Ranking
 from ...testbed.results.formatting import plus_minus
 from ...testbed.results.modelled import of_one_model
+from ...testbed.results.statistics import Estimate
 from . import words
 from .study import Study
 
@@ -39,7 +40,7 @@ def picture(study: Study) -> Picture | None:
         where = words.circumstances(study, first.contest) if first.contest.entries[1:] else ""
         caption = (
             f"Energy above idle for one {study.operation}, of {words.subjects(study, first.channels)}"
-            f"{f', with {where}' * bool(where)} ({study.energy_label}). Shorter is better."
+            f"{f', with {where}' * bool(where)} ({words.source(study)}). Shorter is better."
         )
         bars = _choice_bars(study, first) if first.contest.entries[1:] else _circumstance_bars(study, rankings)
     if len(bars) < 2 or not any(bar.value for bar in bars):
@@ -58,7 +59,7 @@ def standing(ranking: Ranking, place: Place) -> str:
         return "too small to detect"
     if not place.saving:
         return "cheapest" if ranking.ranked[1:] else ""
-    return {"sure": "surely dearer", "likely": "tied, though likely dearer", "unclear": "tied"}.get(
+    return {"sure": "surely dearer", "likely": "tied; likely dearer", "unclear": "tied"}.get(
         place.saving.grade, "untested"
     )
 
@@ -109,9 +110,9 @@ def _power_bars(study: Study) -> list[Bar]:
 
 
 def _bar(study: Study, place: Place, name: str, note: str, kind: str) -> Bar:
-    found = place.estimate
-    ends = (found.value, found.low, found.high) if place.series.detected else (0,)
-    return Bar(name, words.cost(place), "; ".join(filter(None, (note, outlier_note(study, place)))), kind, *ends)
+    found = place.estimate if place.series.detected else Estimate(0)
+    notes = "; ".join(filter(None, (note, outlier_note(study, place))))
+    return Bar(name, words.cost(place), notes, kind, found.value, found.low, found.high)
 
 
 def _fewer(bars: Sequence[Bar]) -> list[Bar]:

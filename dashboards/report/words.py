@@ -74,6 +74,11 @@ def cost(place: Place) -> str:
     return "about " * (place.estimate.low is None) + energy(columns("cost", place.estimate), "cost")
 
 
+def source(study: Study) -> str:
+    """The label that goes with an energy, for a reader who does not know a meter by its name."""
+    return study.energy_label if study.simulated else f"meter: {study.energy_label}"
+
+
 def subjects(study: Study, channels: Sequence[str]) -> str:
     """Such as "the server and the client together"."""
     return listed([study.subject(name) for name in channels]) + " together" * (len(channels) > 1)

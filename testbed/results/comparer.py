@@ -1,5 +1,6 @@
 """Comparing and ranking the cells of one campaign, so that a pair gets the same verdict wherever it is shown."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,14 +8,16 @@ from functools import cached_property
 from ...workloads.advice import Configuration
 from ...workloads.values import Cell
 from . import statistics
-from .advice.contests import Contest, Entry, contests
+from .advice.contests import Contest, Entry, contests, reader_of
 from .cells import Counterparts, Values, by_cell, first_stage, good, per_operation, watts
 from .detection import net_energy, samples, together
 from .modelled import of_one_model
 from .pairs import mean_by_round
 from .record import Manifest, Run
 from .statistics import Estimate
-from .sure import Difference, Series, difference
+from .sure import Difference, Series, difference, noise_margin
+
+_Key = tuple[tuple[Values, ...], tuple[str, ...], bool]  # cells, channels, and whether above idle
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,8 @@ class Comparer:
         """`runs` are the counted ones."""
         self.manifest = manifest
         self.groups: Mapping[Values, list[Run]] = by_cell(manifest, good(runs))
-        self._series: dict[tuple[tuple[Values, ...], tuple[str, ...], bool], Series] = {}
+        self._series: dict[_Key, Series] = {}
+        self._margins: dict[_Key, float] = {}
 
     @cached_property
     def contests(self) -> list[Contest]:
@@ -60,10 +64,18 @@ class Comparer:
     @cached_property
     def rivals(self) -> Mapping[Values, int]:
         """For each cell, how many choices are ranked together in its first contest."""
-        counts = ((contest, contest.rivals) for contest in reversed(self.contests))
-        return dict.fromkeys(self.groups, len(self.groups)) | {
-            values: count for contest, count in counts for entry in contest.entries for values in entry.cells
+        return {
+            values: len(self._homes[values].rivals if values in self._homes else self.groups) for values in self.groups
         }
+
+    def margin(self, cells: Sequence[Values], channels: Sequence[str], *, net: bool) -> float:
+        """See `noise_margin`."""
+        if not (home := self._homes.get(cells[0])):
+            return math.inf
+        if (key := (tuple(cells), tuple(channels), net)) not in self._margins:
+            rivals = [self.series(each.cells, channels, net=net) for each in home.rivals]
+            self._margins[key] = noise_margin(self.manifest, self.series(cells, channels, net=net), rivals)
+        return self._margins[key]
 
     def values_of(self, cell: Cell) -> Values:
         return tuple(cell[name] for name in self.manifest.campaign.factors)
@@ -84,12 +96,16 @@ class Comparer:
 
     def difference(self, top: Values, bottom: Values, channels: Sequence[str], *, net: bool) -> Difference | None:
         """None if either has no such energy, or the two come from unrelated models."""
-        over, under = (self.series([each], channels, net=net) for each in (top, bottom))
-        if not over.rounds or not under.rounds:
+        if not all(self.series([each], channels, net=net).rounds for each in (top, bottom)):
             return None
         if not all(of_one_model((self.groups[top], self.groups[bottom]), channel) for channel in channels):
             return None
-        return difference(self.manifest, over, under, max(self.rivals[top], self.rivals[bottom]))
+        return self._judge([top], [bottom], channels, net=net)
+
+    def do_the_same_job(self, one: Values, other: Values) -> bool:
+        """A workload's advisor may know more circumstances than the factors say, as that a hash is no cipher."""
+        first, second = (self._jobs.get(each) for each in (one, other))
+        return first is None or second is None or first == second
 
     def baseline_of(self, values: Values) -> Values | None:
         runs = self._baselines.of(values) if self._baselines else []
@@ -103,8 +119,7 @@ class Comparer:
         secure = [each for each in known if each.entry.values in candidates]
         ranked = [each for each in secure if each.series.detected]
         for at, place in enumerate(ranked[1:], 1):
-            rivals = max(self.rivals[each.entry.values] for each in (ranked[0], place))
-            ranked[at] = replace(place, saving=difference(self.manifest, ranked[0].series, place.series, rivals))
+            ranked[at] = replace(place, saving=self._judge(ranked[0].entry.cells, place.entry.cells, channels, net=net))
         undetected = [each for each in secure if not each.series.detected]
         return Ranking(
             contest, channels, ranked, undetected, [each for each in known if each.entry.values not in candidates]
@@ -113,8 +128,26 @@ class Comparer:
     def without(self, run_ids: Collection[str]) -> "Comparer":
         """With the same contests, to see what these runs change."""
         other = Comparer(self.manifest, [run for runs in self.groups.values() for run in runs if run.id not in run_ids])
-        other.contests, other.rivals = self.contests, self.rivals
+        other.contests = self.contests
         return other
+
+    def _judge(
+        self, top: Sequence[Values], bottom: Sequence[Values], channels: Sequence[str], *, net: bool
+    ) -> Difference:
+        over, under = (self.series(each, channels, net=net) for each in (top, bottom))
+        margin = max(self.margin(each, channels, net=net) for each in (top, bottom))
+        return difference(self.manifest, over, under, max(self.rivals[top[0]], self.rivals[bottom[0]]), margin)
+
+    @cached_property
+    def _homes(self) -> Mapping[Values, Contest]:
+        """Each cell's first contest."""
+        return {values: each for each in reversed(self.contests) for entry in each.entries for values in entry.cells}
+
+    @cached_property
+    def _jobs(self) -> Mapping[Values, Cell]:
+        advisor = reader_of(self.manifest).advisor
+        entries = (entry for contest in self.contests for entry in contest.entries)
+        return {entry.values: advisor.circumstances(entry.cell) for entry in entries}
 
     @cached_property
     def _baselines(self) -> Counterparts | None:

@@ -80,6 +80,7 @@ def _contrasts(comparer: Comparer) -> Iterator[tuple[str, Value, Value, list[Pai
         counterparts = Counterparts(manifest, groups, factor, against)
         pairs: dict[Value | None, list[Pair]] = defaultdict(list)
         for values in groups:
-            if other := counterparts.of(values):
-                pairs[values[at]].append((values, comparer.values_of(other[0].cell)))
+            for other in (comparer.values_of(run.cell) for run in counterparts.of(values)[:1]):
+                if comparer.do_the_same_job(values, other):
+                    pairs[values[at]].append((values, other))
         yield from ((factor, value, against, pairs[value]) for value in dict.fromkeys(levels) if pairs[value])

@@ -1,7 +1,9 @@
 """The one rule by which the report, its summary in the terminal and `advise` call a difference sure."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from typing import Literal
 
@@ -15,6 +17,8 @@ from .statistics import Estimate
 Grade = Literal["sure", "likely", "unclear", "untested", "undetected"]
 
 _ROUNDING = 1e-9  # an emulator's repeats have no noise, and equal counts may still differ in a float's last digit
+_TESTS = 3  # the stricter ones, which share the risk equally
+_FEWEST_FOR_SPREAD = 3
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,17 @@ class Series:
     @property
     def detected(self) -> bool:
         return not self.net or self.net.detected
+
+    @cached_property
+    def spread(self) -> float | None:
+        """The standard deviation of its logarithms. In a merged folder, that would hide how the benches differ."""
+        values = list(self.rounds.values())
+        if len(values) < _FEWEST_FOR_SPREAD or not self.detected or min(values) <= 0:
+            return None
+        if len(statistics.by_block(values)) > 1:
+            return None
+        centre = fmean(logs := [math.log(each) for each in values])
+        return math.sqrt(math.fsum((each - centre) ** 2 for each in logs) / (len(logs) - 1))
 
 
 @dataclass(frozen=True)
@@ -43,11 +58,14 @@ class Difference:
         return bool(self.ratio and self.ratio.value < 1)
 
 
-def difference(manifest: Manifest, top: Series, bottom: Series, rivals: int = 2) -> Difference:
+def difference(
+    manifest: Manifest, top: Series, bottom: Series, rivals: int = 2, margin: float = math.inf
+) -> Difference:
     """It is likely if the ratio's interval leaves out 1, and the difference is above the detection limit.
 
     It is sure if it also survives an allowance for every pair of the `rivals`, the choices that are ranked together.
     The cheapest of many is picked after the fact, so allowing only for its own comparisons would be too little.
+    `margin` is the larger of the two that `noise_margin` gives.
     """
     if not (top.detected and bottom.detected):
         return Difference(None, "undetected")
@@ -57,17 +75,30 @@ def difference(manifest: Manifest, top: Series, bottom: Series, rivals: int = 2)
     too_small = top.net and bottom.net and not distinguishable(top.net, bottom.net)
     if not ratio or too_small or not _excludes_one(ratio):
         return Difference(ratio, "unclear")
-    pairs = math.comb(max(2, rivals), 2)
-    return Difference(ratio, "sure" if _survives(manifest, top.rounds, bottom.rounds, ratio, pairs) else "likely")
+    tops, bottoms, tests = list(top.rounds.values()), list(bottom.rounds.values()), _tests(rivals)
+    survives = (fmean(tops) < fmean(bottoms)) == (ratio.value < 1) and (
+        # Few repeats say little of their own noise, but the noisiest of many choices sets a ceiling on it.
+        (ratio.value > 0 and abs(math.log(ratio.value)) > margin * math.sqrt(1 / len(tops) + 1 / len(bottoms)))
+        # Two quiet choices can be told apart although another is noisy.
+        or statistics.differ(tops, bottoms, first_stage(manifest), tests * len(looks(manifest.campaign)))
+        # Pairing by round sees through drift.
+        or _excludes_one(ratio_of_rounds(manifest, top.rounds, bottom.rounds, tests))
+    )
+    return Difference(ratio, "sure" if survives else "likely")
 
 
-def _survives(manifest: Manifest, tops: Rounds, bottoms: Rounds, ratio: Estimate, pairs: int) -> bool:
-    """Pairing by round sees through drift, and Welch's test does better with few repeats. Each gets half the risk."""
-    tests, firsts, seconds = 2 * pairs, list(tops.values()), list(bottoms.values())
-    agrees = (fmean(firsts) < fmean(seconds)) == (ratio.value < 1)
-    if agrees and statistics.differ(firsts, seconds, first_stage(manifest), tests * len(looks(manifest.campaign))):
-        return True
-    return agrees and _excludes_one(ratio_of_rounds(manifest, tops, bottoms, tests))
+def noise_margin(manifest: Manifest, own: Series, rivals: Sequence[Series]) -> float:
+    """How far chance could move a logarithm of one run, if every choice were as noisy as the noisiest."""
+    known = [each for each in rivals if each.spread is not None]
+    if own.spread is None or not known:
+        return math.inf
+    freedom = sum(min(len(each.rounds), first_stage(manifest) or math.inf) - 1 for each in known)
+    tests = _tests(len(rivals)) * len(looks(manifest.campaign))
+    return statistics.t_value(max(1, freedom), tests) * max(each.spread or 0 for each in (own, *known))
+
+
+def _tests(rivals: int) -> int:
+    return _TESTS * math.comb(max(2, rivals), 2)
 
 
 def _excludes_one(ratio: Estimate | None) -> bool:

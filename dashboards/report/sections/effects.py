@@ -68,7 +68,8 @@ def _findings(study: Study, effects: Sequence[Effect]) -> Iterator[str]:
     shown = [group for group in ordered if group not in flat]
     yield from words.at_most([_sentence(study, group) for group in shown], _MAX_FINDINGS)
     if flat:
-        yield f"There was no clear difference with {listed([_contrast(study, group[0]) for group in flat])}."
+        names = [f"“{_contrast(study, group[0])}”" for group in flat]
+        yield f"There was no clear difference with {listed(names)}."
 
 
 def _size(effect: Effect) -> float:

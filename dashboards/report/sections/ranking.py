@@ -20,8 +20,8 @@ def section(study: Study) -> Section | None:
     about = (
         "A choice is something that a designer picks, and a circumstance is something that the use dictates, such as "
         "the size of a message. Choices are ranked only against others in the same circumstances. A choice counts as "
-        "secure if it protects the data and uses nothing that current standards deprecate. `gatewatt advise` ranks by "
-        "the same rule, and can also apply your own needs, such as a key strength, a radio or a battery."
+        "secure if it protects the data and uses nothing that current standards deprecate. The command “gatewatt "
+        "advise” ranks by the same rule, and can also apply your own needs, such as a key strength or a battery."
     )
     return Section("Ranking", [about], tables=tables) if tables else None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ....workloads.advice import Advisor, Configuration
 from ....workloads.catalogue import WORKLOADS
@@ -36,10 +37,10 @@ class Contest:
         """The secure ones or, if there are none, all."""
         return [each for each in self.entries if not each.weakness] or list(self.entries)
 
-    @property
-    def rivals(self) -> int:
-        """As many as `advise` ranks."""
-        return sum(not deprecation(each.configuration) for each in self.entries) or len(self.entries)
+    @cached_property
+    def rivals(self) -> list[Entry]:
+        """Those that `advise` ranks."""
+        return [each for each in self.entries if not deprecation(each.configuration)] or list(self.entries)
 
 
 def reader_of(manifest: Manifest) -> CellReader:
@@ -72,13 +73,18 @@ def _entries(manifest: Manifest, reader: CellReader, groups: Mapping[Values, Seq
             cell = workload.complete(run.cell) if workload else run.cell
             cell = {**cell, **reader.advisor.circumstances(cell)}
             configuration = reader.configuration(cell, run.results)
-            entries.append(Entry(values, cell, configuration, deprecation(configuration)))
+            entries.append(Entry(values, cell, configuration, _weakness(configuration)))
     if not any(each.configuration.cipher for each in entries):
         return entries
     return [
         each if each.weakness or each.configuration.cipher else replace(each, weakness="no TLS was seen in its traffic")
         for each in entries
     ]
+
+
+def _weakness(configuration: Configuration) -> str | None:
+    reason = deprecation(configuration)
+    return "it is not encrypted" if reason and not (configuration.cipher or configuration.weakness) else reason
 
 
 def _contests(reader: CellReader, leading: Sequence[Entry], entries: Sequence[Entry]) -> Iterator[Contest]:

@@ -11,7 +11,7 @@ from ..folder import Folder
 from ..formatting import energy_label
 from ..record import Manifest, Run, meter_label
 from ..statistics import Estimate
-from ..sure import Series, difference
+from ..sure import Series, difference, noise_margin
 from .choice import Appraiser, Choice
 from .conditions import CellReader, Conditions
 from .day import idle_watts
@@ -118,8 +118,12 @@ def _ranked(manifest: Manifest, choices: Sequence[Choice]) -> list[Choice]:
     detected = (choice for choice in choices if choice.cost.detected)
     order = sorted(detected, key=lambda choice: (choice.price.basis == "lower bound", choice.cost.estimate.value))
 
+    series = {each.configuration: Series(each.costs, each.cost) for each in choices}
+    margins = {name: noise_margin(manifest, each, list(series.values())) for name, each in series.items()}
+
     def tied(choice: Choice) -> bool | None:
-        found = difference(manifest, *(Series(each.costs, each.cost) for each in (order[0], choice)), len(choices))
+        first, own = order[0].configuration, choice.configuration
+        found = difference(manifest, series[first], series[own], len(choices), max(margins[first], margins[own]))
         return None if found.grade == "untested" else not found.sure
 
     ranked = [replace(choice, rank=rank, tied=tied(choice)) for rank, choice in enumerate(order, start=1)]

@@ -4,7 +4,7 @@ import math
 import random
 
 from gatewatt.testbed.results import statistics
-from gatewatt.testbed.results.sure import Series, difference
+from gatewatt.testbed.results.sure import Series, difference, noise_margin
 from gatewatt.testbed.results.verdict import outcome_of
 from tests.dashboards.report.invented import campaign_of, manifest_of
 
@@ -64,21 +64,28 @@ def alarms(noise, comparisons, repeats=(5, 5), precision=0.0, *, trials, thresho
     return sum(any(map(worse, rises)) for _ in range(trials)) / trials
 
 
-def sure_rankings(noise, choices, repeats, *, trials, saving=0.0, drift=0.0):
+def sure_rankings(noise, choices, repeats, *, trials, saving=0.0, drift=0.0, noisy=None):
     """The share of rankings in which the cheapest is surely cheaper than some other, and than every other.
 
     The choices cost the same, but for the first one's `saving`. `drift` moves all of a round's runs together.
+    If only the first `noisy` choices have this noise, the others have a tenth of it.
     """
     chance, manifest = random.Random(f"{noise}/{choices}/{repeats}/{saving}"), manifest_of(campaign_of("quick"))
+    shares = [1 - saving, *[1] * (choices - 1)]
+    scales = [1 if noisy is None or at < noisy else 0.1 for at in range(choices)]
     some = every = 0
     for _ in range(trials):
         levels = [chance.lognormvariate(0, drift) for _ in range(repeats)]
         costs = [
-            Series({at: share * level * NOISES[noise](chance) for at, level in enumerate(levels)})
-            for share in (1 - saving, *[1] * (choices - 1))
+            Series({at: share * level * (1 + scale * (NOISES[noise](chance) - 1)) for at, level in enumerate(levels)})
+            for share, scale in zip(shares, scales, strict=True)
         ]
         cheapest, *others = sorted(costs, key=lambda each: sum(each.rounds.values()))
-        sure = [difference(manifest, cheapest, other, choices).sure for other in others]
+        margins = {id(each): noise_margin(manifest, each, costs) for each in costs}
+        sure = [
+            difference(manifest, cheapest, each, choices, max(margins[id(cheapest)], margins[id(each)])).sure
+            for each in others
+        ]
         some += any(sure)
         every += all(sure) and (not saving or cheapest is costs[0])
     return some / trials, every / trials

@@ -126,7 +126,7 @@ def test_cells_limited_by_the_client_or_the_link_are_marked(tmp_path):
 def test_findings_do_not_pass_noise_off_as_an_effect(tmp_path):
     *_, ecdsa, apache = effects.section(study_of(invent(tmp_path / "a", "quick"))).findings
     assert "the server typically uses 50% less (sure in both comparisons)" in ecdsa
-    assert apache == "There was no clear difference with server apache rather than nginx."
+    assert apache == "There was no clear difference with “server apache rather than nginx”."
     assert "(untested)" in effects.section(study_of(invent(tmp_path / "b", "quick", "repeats=1"))).findings[-1]
 
 

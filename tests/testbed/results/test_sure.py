@@ -28,6 +28,11 @@ def test_a_known_saving_is_found_among_six_choices_even_if_the_rounds_drift(savi
     assert every >= 0.9
 
 
+def test_three_repeats_find_a_large_saving_among_many_noisy_choices():
+    _, every = sure_rankings("normal, 10%", 16, 3, trials=50, saving=0.75)
+    assert every >= 0.9
+
+
 def test_each_grade():
     low, high = [1.0, 1.05, 0.95], [1.5, 1.45, 1.55]
     assert grade(low, high) == "sure"

@@ -58,7 +58,7 @@ def section(study: Study) -> Section | None:
     sentences = [
         (f"costs {study.subject('client')} {{}}", unit, client),
         ("makes {} of traffic", "B", main["bytes"]),
-        (f"is acknowledged after {{}}{study.time_note}", "ms", main[latency]),
+        (f"takes {{}} to be acknowledged{study.time_note}", "ms", main[latency]),
     ]
     shown = {label: show for label, show in main.items() if any(str(show(cell)) for cell in cells)}
     which = f" The first {_MOST_BARS} of {len(cells)} cells." if len(cells) > _MOST_BARS else ""

@@ -23,18 +23,20 @@ function judge(data, metric, a, b, among = 1) {
   const ratio = nothing ? { value: 1, low: 1, high: 1 } : ratioBetween(tops, bottoms, data.ratioStage, among * data.looks);
   if (!ratio) return { reason: "The value of A is not above zero." };
   const resolved = Math.abs(means[0].value - means[1].value) > Math.hypot(...means.map((mean) => mean.limit ?? 0));
-  const grade = gradeOf(data, tops, bottoms, ratio, resolved, Math.max(2, a.rivals, b.rivals));
+  const margin = Math.max(...[a, b].map((cell) => metric.margins[cell.index] ?? Infinity));
+  const grade = gradeOf(data, tops, bottoms, ratio, resolved, Math.max(2, a.rivals, b.rivals), margin);
   return { ratio, grade, rounds: paired(tops, bottoms).length };
 }
 
 // The report's one rule for "sure": see `difference` in testbed/results/sure.py.
-function gradeOf(data, tops, bottoms, ratio, resolved, rivals) {
+function gradeOf(data, tops, bottoms, ratio, resolved, rivals, margin) {
   if (Math.min(tops.length, bottoms.length) < 2) return "untested";
   if (!resolved || !excludesOne(ratio)) return "unclear";
-  const tests = rivals * (rivals - 1) * data.looks;
+  const tests = ((3 * rivals * (rivals - 1)) / 2) * data.looks;
   const agrees = average(valuesOf(tops)) < average(valuesOf(bottoms)) === ratio.value < 1;
   const survives = differ(tops, bottoms, data.firstStage, tests) || excludesOne(ratioBetween(tops, bottoms, data.ratioStage, tests));
-  return agrees && survives ? "sure" : "likely";
+  const beyondNoise = Math.abs(Math.log(ratio.value)) > margin * Math.sqrt(1 / tops.length + 1 / bottoms.length);
+  return agrees && (beyondNoise || survives) ? "sure" : "likely";
 }
 
 // If `gatewatt compare --between` can compare the two cells: the factor, and how many pairs it then compares at once.
