@@ -1,6 +1,6 @@
 ---
 # Prepares a bench. Run it with `gatewatt provision INVENTORY` or `ansible-playbook -i INVENTORY site.yml`.
-- name: Find the hosts that can be entered
+- name: Find the hosts that gatewatt can log in to
   ansible.builtin.import_playbook: sort.yml
 
 - name: Prepare every host
@@ -21,7 +21,7 @@
   become: true
   roles: [client]
 
-- name: Prepare to impair the link, if it has two ends that can be entered
+- name: Prepare to impair the link, if it has two ends that gatewatt can log in to
   hosts: server:client:!gatewatt_closed
   gather_facts: false
   become: true

@@ -1,6 +1,6 @@
 ---
 # Logs in nowhere. The other plays leave out the group gatewatt_closed.
-- name: Set aside the hosts that cannot be entered
+- name: Set aside the hosts that gatewatt cannot log in to
   hosts: server:client
   gather_facts: false
   become: false

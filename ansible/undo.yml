@@ -1,6 +1,6 @@
 ---
 # Takes back the settings that site.yml made. Packages, group memberships and the monitor stay.
-- name: Find the hosts that can be entered
+- name: Find the hosts that gatewatt can log in to
   ansible.builtin.import_playbook: sort.yml
 
 - name: Give the hosts back

@@ -26,6 +26,6 @@ class ClockCheck:
         others = f" (the largest of {counted(self._steps_back, 'step')} back)" if self._steps_back > 1 else ""
         return (
             f"time runs backwards by {seconds} s at frame {self._largest_frame}{others}, so times across it can be "
-            "wrong by that much; if the clock was set there, split the capture with `editcap`, and if the frames are "
+            "wrong by that much. If the clock was set there, split the capture with `editcap`, and if the frames are "
             "only out of order, sort them with `reordercap`"
         )

@@ -45,11 +45,11 @@ def read_batches(source: Source, warn: Warn = ignore) -> Iterator[Frames]:
         elif magic == pcapng.MAGIC:
             yield from pcapng.batches(buffer)
         elif magic in _PACKED:
-            raise BadInput(f"{name} is packed with {_PACKED[magic]}; unpack it first (only gzip is read directly)")
+            raise BadInput(f"{name} is packed with {_PACKED[magic]}. Unpack it first (only gzip is read directly)")
         elif not magic:
-            raise BadInput(f"{name} is empty; check that the program which captured it ran")
+            raise BadInput(f"{name} is empty. Check that the program which captured it ran")
         else:
-            raise BadInput(f"{name} is not a pcap or pcapng capture; `editcap` converts other capture formats")
+            raise BadInput(f"{name} is not a pcap or pcapng capture. `editcap` converts other capture formats")
 
 
 def _pcap_batches(buffer: Buffer) -> Iterator[Frames]:

@@ -104,7 +104,7 @@ class Flows:
         for warning in self._kept.warnings():
             self._warn(f"{self._name}: {warning}")
         if self._lacks_tshark:
-            self._warn(f"{self._name}: the steps of DTLS and QUIC are empty without tshark; run `gatewatt setup`")
+            self._warn(f"{self._name}: the steps of DTLS and QUIC are empty without tshark. Run `gatewatt setup`")
 
     def _add_bursts(self, packets: Packets, data: bytes) -> None:
         bursts, table, rows = find_bursts(packets, data), self._tcp, None

@@ -56,7 +56,7 @@ class _Frame:
 def read_decrypted(source: Source, key_log: Path, warn: Warn = ignore, *, udp: bool = False) -> Iterator[Connection]:
     """Like `read_connections`, but memory grows with the capture, as tshark's does. Only TLS over TCP is decrypted."""
     if not tshark.is_installed():
-        raise BadInput("reading a key log needs tshark, which is not installed; run `gatewatt setup`")
+        raise BadInput("reading a key log needs tshark, which is not installed. Run `gatewatt setup`")
     secrets = _secrets(key_log)
     with tempfile.TemporaryFile() as keys, tempfile.TemporaryFile() as capture:
         keys.write(secrets)
@@ -75,14 +75,14 @@ def read_decrypted(source: Source, key_log: Path, warn: Warn = ignore, *, udp: b
         opened += readable
         yield _with_decrypted_steps(connection, own) if readable else connection
     if opened < secure:
-        warn(f"{key_log} opens only {opened} of {secure} TLS connections; the column `decrypted` says which")
+        warn(f"{key_log} opens only {opened} of {secure} TLS connections. The column `decrypted` says which")
 
 
 def _secrets(key_log: Path) -> bytes:
     with key_log.open("rb") as stream:
         raw = stream.read(MAX_KEY_LOG_BYTES + 1)
     if len(raw) > MAX_KEY_LOG_BYTES:
-        raise BadInput(f"{key_log} is over {MAX_KEY_LOG_BYTES >> 20} MiB; keep only the lines for this capture")
+        raise BadInput(f"{key_log} is over {MAX_KEY_LOG_BYTES >> 20} MiB. Keep only the lines for this capture")
     lines = _SECRET.findall("\n".join(decode(raw).splitlines()))
     if not lines:
         raise BadInput(f"{key_log} is not a key log: no line reads LABEL RANDOM SECRET, as SSLKEYLOGFILE's do")

@@ -22,7 +22,7 @@ from .routes import Route
 from .source import Source, name_of
 
 _ADDRESSES = {4: (12, 8), 6: (8, 32)}  # their offset in the IP header, and their size
-_UDP_NOT_WANTED = "of UDP; add --udp to include UDP flows"
+_UDP_NOT_WANTED = "of UDP. Add --udp to include UDP flows"
 _INCOMPLETE = "with fragments of IP packets that are not whole in the capture"
 
 
@@ -99,7 +99,7 @@ def read_packets(source: Source, warn: Warn = ignore, *, udp: bool = False) -> I
         link_types.update(np.flatnonzero(np.bincount(frames.link)).tolist())
         yield _batch(frames, Stripper(frames, left_out, fragments), udp)
     if link_types and link_types.isdisjoint(LINK_TYPES):
-        raise BadInput(f"{name} has the unknown link type {min(link_types)}; those that can be read are {KNOWN}")
+        raise BadInput(f"{name} has the unknown link type {min(link_types)}. Those that can be read are {KNOWN}")
     left_out[_INCOMPLETE] += fragments.unused_frames
     for reason, count in (+left_out).most_common():
         warn(f"{name}: left out {counted(count, 'frame')} {reason}")

@@ -57,10 +57,10 @@ def batches(buffer: Buffer) -> Iterator[Frames]:
             interfaces.append(_interface(data[at + 8 : at + size - 4], order))
         elif kind == _SECTION:
             if size >= 16 and (major := struct.unpack_from(f"{order}H", data, at + 12)[0]) != 1:
-                raise BadInput(f"{buffer.name} is in version {major} of pcapng, and only 1 is read; save it as pcap")
+                raise BadInput(f"{buffer.name} is in version {major} of pcapng, and only 1 is read. Save it as pcap")
             interfaces = []
         elif kind == _SIMPLE_PACKET:
-            raise BadInput(f"{buffer.name} holds simple packet blocks, which have no times; capture with dumpcap")
+            raise BadInput(f"{buffer.name} holds simple packet blocks, which have no times. Capture with dumpcap")
         at += size
 
 

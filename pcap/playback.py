@@ -12,7 +12,9 @@ MIN_SPEED = 1e-6
 
 def check_speed(speed: float) -> None:
     if not speed >= MIN_SPEED:
-        raise BadInput(f"a speed of {speed:g} cannot be played; 1 is the capture's own pace, and `inf` never waits")
+        raise BadInput(
+            f"a speed of {speed:g} cannot be played. Give 1 for the capture's own pace, or `inf` never to wait"
+        )
 
 
 def wait_until(due_ns: float, spin_ns: int = 0) -> None:

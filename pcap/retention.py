@@ -73,10 +73,10 @@ class Retention:
         if self._ended_early:
             yield (
                 f"more than {MAX_OPEN_CONNECTIONS} connections were open at once, so the quietest {self._ended_early} "
-                "were ended early, and any later frames of theirs count as new connections; filter or split the capture"
+                "were ended early, and any later frames of theirs count as new connections. Filter or split the capture"
             )
         if self._freed:
             yield (
-                f"more than {MAX_MEMORY_BYTES >> 20} MiB waited for missing frames at once, so waiting was given up "
-                f"{counted(self._freed, 'time')}, and steps may be absent; filter or split the capture"
+                f"more than {MAX_MEMORY_BYTES >> 20} MiB of data was waiting for missing frames, so the wait was "
+                f"given up {counted(self._freed, 'time')}, and steps may be absent. Filter or split the capture"
             )

@@ -50,13 +50,13 @@ class Buffer:
     def warn_if_cut_off(self) -> None:
         if self.data:
             self.warn(
-                f"{self.name} is cut off in the record at byte {self.offset}; the whole frames before it are used"
+                f"{self.name} is cut off in the record at byte {self.offset}. The whole frames before it are used"
             )
 
     def damaged(self, at: int, fault: str) -> BadInput:
         place = self.offset + at
         return BadInput(
-            f"{self.name} is damaged at byte {place}: {fault}; the first {place} bytes can be read on their own"
+            f"{self.name} is damaged at byte {place}: {fault}. The first {place} bytes can be read on their own"
         )
 
     def _gunzip(self, packed: bytes, chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -71,7 +71,7 @@ class Buffer:
                 if chunk := inflater.decompress(packed, CHUNK_BYTES):
                     yield chunk
             except zlib.error as error:
-                raise BadInput(f"{self.name} is a damaged gzip file ({error}); copy it again") from None
+                raise BadInput(f"{self.name} is a damaged gzip file ({error}). Copy it again") from None
             packed = (inflater.unused_data if inflater.eof else inflater.unconsumed_tail) or next(chunks, b"")
         if not inflater.eof:
             self.warn(f"{self.name} is a gzip file that is cut off")

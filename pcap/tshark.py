@@ -32,7 +32,7 @@ def read_fields(
         done = subprocess.run(command, capture_output=True, pass_fds=[file.fileno() for file in files], env=environment)
     if done.returncode and b"cut short" not in done.stderr:
         said = " ".join(done.stderr.decode(errors="replace").split())
-        raise Failure(f"tshark failed with status {done.returncode} ({said}); check that it is version 4.0 or later")
+        raise Failure(f"tshark failed with status {done.returncode} ({said}). Check that it is version 4.0 or later")
     for line in done.stdout.splitlines():
         yield dict(zip(fields, line.decode(errors="replace").split("\t", len(fields) - 1), strict=False))
 

@@ -80,13 +80,13 @@ def plan(
         size += len(data)
         cut += len(captured) < length
         if len(planned) > MAX_FRAMES or size > MAX_BYTES:
-            raise BadInput(f"{name} has over {MAX_FRAMES} frames or {MAX_BYTES >> 20} MiB; split it with `editcap`")
+            raise BadInput(f"{name} has over {MAX_FRAMES} frames or {MAX_BYTES >> 20} MiB. Split it with `editcap`")
         if due_ns > MAX_SECONDS * 1e9:
-            raise BadInput(f"{name} would take over {MAX_SECONDS // 3600} hours to send; raise the speed")
+            raise BadInput(f"{name} would take over {MAX_SECONDS // 3600} hours to send. Raise --speed")
     if not planned and connection is not None:
-        raise BadInput(f"{name} has no connection {connection}; `gatewatt pcap timing` lists those that it has")
+        raise BadInput(f"{name} has no connection {connection}. `gatewatt pcap timing` lists those that it has")
     if not planned:
-        raise BadInput(f"{name} has no frame that can be sent; the link types that can are {KNOWN}")
+        raise BadInput(f"{name} has no frame that can be sent. The link types that can be sent are {KNOWN}")
     if left_out:
         warn(f"{name}: left out {counted(left_out, 'frame')} with neither Ethernet nor readable IP")
     if cut:
@@ -124,15 +124,15 @@ def replay(planned: Sequence[Planned], interface: str, capture_on: str | None = 
 
 def _open(interface: str) -> socket.socket:
     if interface not in (known := [name for _, name in socket.if_nameindex()]):
-        raise BadInput(f"there is no interface {interface!r}; this machine has {', '.join(known)}")
+        raise BadInput(f"there is no interface {interface!r}. This machine has {', '.join(known)}")
     try:
         link = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
     except PermissionError:
-        raise BadInput(f"sending on {interface} needs root or CAP_NET_RAW; the private link needs neither") from None
+        raise BadInput(f"sending on {interface} needs root or CAP_NET_RAW. The private link needs neither") from None
     link.bind((interface, 0))
     if link.getsockname()[3] not in _ETHERNET_DEVICES:
         link.close()
-        raise BadInput(f"{interface} is not an Ethernet interface; name one that is")
+        raise BadInput(f"{interface} is not an Ethernet interface. Name one that is")
     return link
 
 
@@ -179,7 +179,9 @@ def _identity(data: bytes) -> int:
 @contextmanager
 def _capturing(interface: str, file: BinaryIO, seconds: float) -> Iterator[None]:
     if not shutil.which("dumpcap"):
-        raise BadInput("measuring a replay needs dumpcap, which is missing or not yours to run; see `gatewatt setup`")
+        raise BadInput(
+            "measuring a replay needs dumpcap, which is missing or which this user may not run. Run `gatewatt setup`"
+        )
     command = dumpcap.command(interface, "-", "", seconds=2 * seconds + 120, max_bytes=2 * MAX_BYTES)
     with subprocess.Popen(
         ["setpriv", "--pdeathsig", "TERM", *command], stdout=file, stderr=subprocess.PIPE, text=True

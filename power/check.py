@@ -11,6 +11,7 @@ from .meter import Meter, Reader
 from .sampler import add_meter_flags, chosen_meters
 from .sampling import Clock, open_meters, sample
 from .traceformat import FAULTS, RECORD, Flag
+from .wording import sentence
 
 SECONDS = 0.1
 ATTEMPTS = 10  # a busy machine may leave a moment without samples
@@ -35,10 +36,10 @@ def check(meter: Meter) -> Finding:
         return Finding(meter.name, False, str(error))
     header, limits = readers[meter].header, meter.limits
     if not samples:
-        return Finding(meter.name, False, f"{meter}: it answered, but gave no sample; {limits.if_faulty}")
+        return Finding(meter.name, False, f"{meter}: it answered, but gave no sample. {sentence(limits.if_faulty)}")
     _, first, second, _, _ = (sum(column) / len(samples) for column in zip(*samples, strict=True))
     if any(flags & Flag.CLIPPED for *_, flags in samples):
-        problem = f"{meter}: the current is past its range; {limits.if_clipped}"
+        problem = f"{meter}: the current is past its range. {sentence(limits.if_clipped)}"
         return Finding(meter.name, False, problem, volts=second * header.volts_per_count or None, meter=header.meter)
     watts, volts, amps = header.scale(first, second)
     within_offset = header.budget and amps is not None and abs(amps) <= header.budget.offset_amps

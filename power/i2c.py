@@ -123,27 +123,27 @@ def explain(error: OSError, bus: int) -> str:
     device = f"/dev/i2c-{bus}"
     # The CP2112's driver gives ETIMEDOUT for a NACK too.
     if error.errno in NO_ANSWER or (error.errno == errno.ETIMEDOUT and _adapter_name(bus).startswith("CP2112")):
-        return f"nothing answers; check its power, SDA, SCL and address jumpers (`i2cdetect -y {bus}` lists the bus)"
+        return f"nothing answers. Check its power, SDA, SCL and address jumpers (`i2cdetect -y {bus}` lists the bus)"
     match error.errno:
         case errno.ENOENT:
             return (
-                f"{device} does not exist; enable I2C (Armbian: overlays=i2c{bus} in /boot/armbianEnv.txt; "
-                "Raspberry Pi: dtparam=i2c_arm=on) and reboot, or correct the bus number (`i2cdetect -l`)"
+                f"{device} does not exist. Enable I2C (Armbian: overlays=i2c{bus} in /boot/armbianEnv.txt; Raspberry "
+                "Pi: dtparam=i2c_arm=on) and reboot, or correct the bus number (`i2cdetect -l`)"
             )
         case errno.EACCES | errno.EPERM:
-            return f"{device} may not be opened; add this user to the i2c group and log in again"
+            return f"{device} may not be opened. Add this user to the i2c group and log in again"
         case errno.ETIMEDOUT | errno.EAGAIN:
             return (
-                f"the bus is locked ({errno.errorcode[error.errno]}): SDA or SCL is held low; "
-                "check for a short, a missing pull-up or an unpowered sensor, then power-cycle the sensors"
+                f"the bus is locked ({errno.errorcode[error.errno]}): SDA or SCL is held low. "
+                "Check for a short, a missing pull-up or an unpowered sensor, then power-cycle the sensors"
             )
         case errno.EBUSY:
             return (
-                "a kernel driver has the chip; unload it (`modprobe -r ina2xx`, ina238 or ina3221), "
+                "a kernel driver has the chip. Unload it (`modprobe -r ina2xx`, ina238 or ina3221), "
                 "or read the chip through it with `kind: hwmon`"
             )
         case errno.EADDRINUSE:
-            return "another gatewatt sampler is reading it; stop that recording, campaign or live page"
+            return "another gatewatt sampler is reading it. Stop that recording, campaign or live page"
         case errno.EOPNOTSUPP:
-            return f"{device} cannot make plain I2C transfers; use another adapter (`i2cdetect -l`)"
-    return f"{device} failed ({error.strerror}); check the wiring, and try shorter leads or a slower bus"
+            return f"{device} cannot make plain I2C transfers. Use another adapter (`i2cdetect -l`)"
+    return f"{device} failed ({error.strerror}). Check the wiring, and try shorter leads or a slower bus"

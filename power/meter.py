@@ -122,7 +122,12 @@ class Meter(ABC):
         return {"kind": self.kind} | given
 
     def __str__(self) -> str:
-        return f"sensor {self.name} ({self.location or self.kind})"
+        return f"{sensor_called(self.name)} ({self.location or self.kind})"
+
+
+def sensor_called(name: str) -> str:
+    """How a message names a sensor, which may not have been given a name."""
+    return "the sensor" if name == Meter.default_name else f"sensor {name}"
 
 
 def key_name(field: str) -> str:

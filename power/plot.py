@@ -21,7 +21,7 @@ def draw(summary: Summary, title: str, path: Path) -> None:
     if path.suffix.lower() not in KINDS:
         raise BadInput(f"--plot {path}: the name must end in {', '.join(KINDS)}")
     if len(summary.channels) > MAX_PANELS:
-        raise BadInput(f"--plot draws at most {MAX_PANELS} channels; choose one with --power-column, or drop --plot")
+        raise BadInput(f"--plot draws at most {MAX_PANELS} channels. Choose one with --power-column, or drop --plot")
     figure = Figure(figsize=(10, 1 + 2.4 * len(summary.channels)), layout="constrained")
     figure.suptitle(title, parse_math=False)
     panels = figure.subplots(len(summary.channels), sharex=True, squeeze=False)[:, 0]

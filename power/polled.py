@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from .errors import MeterError
 from .meter import Meter, Reader, Sampling
 from .traceformat import MAX_COUNTS, ChannelHeader, Flag, max_step_ns
+from .wording import sentence
 
 # What `read` may raise when the meter is away, or its answer is garbled or lacks the value.
 _READ_ERRORS = (MeterError, OSError, ValueError, LookupError)
@@ -37,7 +38,7 @@ class PolledMeter(Meter):
         except MeterError:
             raise
         except _READ_ERRORS as error:
-            raise MeterError(f"it cannot be read ({error}); {self.limits.if_faulty}") from None
+            raise MeterError(f"it cannot be read ({error}). {sentence(self.limits.if_faulty)}") from None
         yield PolledReader(sampling, watts_header(self, self.period_seconds, self.resolution_watts), self.read)
 
 

@@ -47,7 +47,7 @@ def record(meters: Sequence[Meter], mode: str, out: str, seconds: float) -> None
 
 def refuse_to_overwrite(out: str | Path) -> None:
     if os.path.isfile(out) and os.path.getsize(out):
-        raise BadInput(f"{out} exists; choose another name, or remove it")
+        raise BadInput(f"{out} exists. Choose another name, or remove it")
 
 
 def _open_output(out: str, descriptor: int | None) -> BinaryIO:
@@ -55,7 +55,7 @@ def _open_output(out: str, descriptor: int | None) -> BinaryIO:
         refuse_to_overwrite(out)
         return open(out, "wb")
     if os.isatty(descriptor):
-        raise BadInput("a trace is binary; give --out a file, or send it into a pipe")
+        raise BadInput("a trace is binary. Give --out a file, or send it into a pipe")
     return open(descriptor, "wb", closefd=False)
 
 
@@ -118,7 +118,7 @@ def main() -> int:
         print(error, file=sys.stderr)
         return error.exit_status
     except OSError as error:
-        print(f"{flags.out}: {error.strerror}; the trace is valid as far as it was written", file=sys.stderr)
+        print(f"{flags.out}: {error.strerror}. The trace is valid as far as it was written", file=sys.stderr)
         return 1
     return 0
 

@@ -12,6 +12,7 @@ from .errors import BadInput
 from .logs import Clock, Hints, LogChannel
 from .logs.hold import held_joules
 from .trace import Channel, is_trace, read_trace
+from .wording import sentence
 
 GAPS_NAMED = 3
 HOLD_TOLERANCE = 0.05
@@ -43,11 +44,15 @@ def summarise(
     present = [channel for channel in channels.values() if len(channel.time_ns) > 1]
     if not any(np.count_nonzero(~np.isnan(channel.watts)) > 1 for channel in present):
         remedy = (
-            "record for longer"
+            "Record for longer"
             if is_trace(path)
-            else "log for longer, or choose another --time-column or --power-column"
+            else "Log for longer, or choose another --time-column or --power-column"
         )
-        raise BadInput("; ".join([f"{path}: it holds no samples, or only one, so no energy", *warnings, remedy]))
+        raise BadInput(
+            " ".join(
+                [f"{path}: it holds no samples, or only one, so it has no energy.", *map(sentence, warnings), remedy]
+            )
+        )
     origin_ns = min(int(channel.time_ns[0]) for channel in present)
     length = (max(int(channel.time_ns[-1]) for channel in present) - origin_ns) / 1e9
     start, end = from_seconds or 0, length if to_seconds is None else to_seconds
@@ -92,14 +97,14 @@ def gaps_ns(channel: Channel, start_ns: int, end_ns: int) -> Iterator[tuple[int,
 def read_channels(path: Path, hints: Hints) -> tuple[Mapping[str, Channel], Clock, int, list[str]]:
     """The channels, their clock, what to add to their times to be on that clock, and warnings."""
     if path.exists() and not path.is_file():
-        raise BadInput(f"{path} is not a plain file; name a trace or a CSV log, saved to disk")
+        raise BadInput(f"{path} is not a plain file. Name a trace or a CSV log, saved to disk")
     if not is_trace(path):
         from .logs.reader import read_log  # it needs pandas, which a trace does without
 
         log = read_log(path, hints)
         return log.channels, log.clock, 0, log.warnings
     if hints != Hints():
-        raise BadInput(f"{path} is a gatewatt trace, which states its own units and timing; drop the log's flags")
+        raise BadInput(f"{path} is a gatewatt trace, which states its own units and timing. Drop the log's flags")
     trace = read_trace(path, keep_amps=False)
     return trace.channels, Clock.UTC, trace.header.epoch_offset_ns, list(trace.warnings)
 
@@ -113,21 +118,21 @@ def _gap_warnings(measured: Measured, origin_ns: int, hints: Hints) -> Iterator[
     places[GAPS_NAMED:] = ["and more"] * (len(places) > GAPS_NAMED)
     cause = energy.faults or "no samples"
     if isinstance(channel, LogChannel) and channel.pauses:
-        cause = "rows much further apart than their neighbours make one; --max-gap sets another limit"
+        cause = "there the rows are much further apart than their neighbours; --max-gap sets another limit"
     elif hints.max_gap_seconds:
-        cause = f"rows over {hints.max_gap_seconds:g} s apart make one; see --max-gap"
+        cause = f"there the rows are over {hints.max_gap_seconds:g} s apart, which is the limit of --max-gap"
     yield f"{channel.name}: gaps of {energy.gap_seconds:g} s are not integrated: {', '.join(places)} ({cause})"
 
 
 def _log_warnings(channel: LogChannel, measured: Measured, seconds: float) -> Iterator[str]:
     energy, joules = measured.energy, measured.energy.joules or 0
     if joules < 0:
-        yield f"{channel.name}: the energy is negative; the meter may be wired backwards"
+        yield f"{channel.name}: the energy is negative. The meter may be wired backwards"
     if energy.seconds + 2 * channel.period_ns / 1e9 < MIN_SHARE_OF_LOG * seconds:
         yield f"{channel.name}: its rows cover only {energy.seconds:g} s of the {seconds:g} s that the others do"
     held = joules if channel.counter else held_joules(channel, measured.start_ns, measured.end_ns)
     if abs(held - joules) > HOLD_TOLERANCE * abs(joules):
         yield (
-            f"{channel.name}: if the meter writes a row only when the value changes, give --hold; "
-            f"that makes {held:.4g} J, not {joules:.4g} J"
+            f"{channel.name}: if the meter writes a row only when the value changes, give --hold. "
+            f"That makes {held:.4g} J, not {joules:.4g} J"
         )

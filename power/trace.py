@@ -72,9 +72,9 @@ def _read(header: Header, file: BinaryIO, keep_amps: bool) -> Trace:
     valid = sum(counts)
     warnings = []
     if damage:
-        warnings.append(f"record {valid + 1} of {total} {damage}; only those before it are read")
+        warnings.append(f"record {valid + 1} of {total} {damage}. Only those before it are read")
     elif spare:
-        warnings.append(f"the last record is cut off; the {total} before it are read")
+        warnings.append(f"the last record is cut off. The {total} before it are read")
     channels = [_allocate(each, count, keep_amps) for each, count in zip(header.channels, counts, strict=True)]
     filled = [0] * len(channels)
     for block in _blocks(file, start, valid):

@@ -113,8 +113,8 @@ class Header:
                     raise ValueError("its channels are missing or repeated")
                 return _build(cls, {**content, "channels": channels, "version": version})
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
-            raise BadInput(f"line 1 is not a valid trace header ({error}); record the trace again") from None
-        raise BadInput(f"the trace has format {version}, and this gatewatt reads up to {VERSION}; upgrade it")
+            raise BadInput(f"line 1 is not a valid trace header ({error}). Record the trace again") from None
+        raise BadInput(f"the trace has format {version}, and this gatewatt reads up to {VERSION}. Upgrade gatewatt")
 
 
 def _channel(content: dict[str, Any]) -> ChannelHeader:

@@ -45,7 +45,7 @@ class Target(ABC):
 
     def why_not(self, capability: type) -> str:
         """The cause and the remedy, for a capability that it lacks."""
-        return f"{self.name} offers no {capability.__name__}, which this needs. Use another device."
+        return f"{self.name} offers no {capability.__name__}, which this command or workload needs. Use another device."
 
     def quiet(self, seconds: float) -> AbstractContextManager[None]:
         """Sends it no keep-alive inside this block, for at most `seconds`. Most targets need none anyway."""
@@ -114,7 +114,7 @@ class Bench(Mapping[str, Target]):
 
     def require(self, role: str, capability: type[Capability]) -> Capability:
         if role not in self:
-            raise BadInput(f"the bench {self.name} has no {role}, which this needs. Add one to it.")
+            raise BadInput(f"the bench {self.name} has no {role}, which this command or workload needs. Add one to it.")
         if (found := self[role].get(capability)) is None:
             raise BadInput(self[role].why_not(capability))
         return found

@@ -93,3 +93,4 @@ class Forecast:
     paced_seconds: float = 0  # what a batch takes at its rate, if the run fails where the link cannot carry that
     run_seconds: float = 0  # further work in each run, outside its load
     emulated_seconds: float = 0  # a whole run, if an emulator can stand for its device: it then needs no rest
+    builds_firmware: bool = False  # before the first run, which takes too long for `plan` to wait for it

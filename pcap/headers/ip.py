@@ -13,7 +13,7 @@ _PROTOCOLS: dict[int, Next] = {
     47: Layer.GRE,
     51: Layer.AUTHENTICATION,
     **dict.fromkeys((1, 58), "of ICMP"),
-    50: "of IPsec (ESP), which is encrypted; capture inside the tunnel",
+    50: "of IPsec (ESP), which is encrypted. Capture inside the tunnel",
     _IS_MALFORMED: MALFORMED,
     _IS_FRAGMENT: Layer.FRAGMENT,
 }

@@ -11,7 +11,7 @@ from .cursor import MALFORMED, Cursor, Groups, Header, Layer, Next
 from .fragments import Fragments, read_fragment
 
 MAX_HEADERS = 64
-CUT = "cut off inside the headers; capture with a longer snap length"
+CUT = "cut off inside the headers. Capture with a longer snap length"
 TOO_DEEP = f"with more than {MAX_HEADERS} headers"
 
 _READERS = links.READERS | wifi.READERS | ip.READERS | tunnels.READERS

@@ -6,8 +6,8 @@ from .cursor import Cursor, Groups, Header, Layer, Readers, by_value, either
 from .links import LINK_TYPES, LLC_SNAP
 
 NO_DATA = "of Wi-Fi without data, such as beacons and acknowledgements"
-ENCRYPTED = "of encrypted Wi-Fi; decrypt the capture first (`airdecap-ng`), or capture behind the access point"
-SPLIT_OR_JOINED = "of Wi-Fi with several packets (A-MSDU) or a fragment of one; capture behind the access point"
+ENCRYPTED = "of encrypted Wi-Fi. Decrypt the capture first (`airdecap-ng`), or capture behind the access point"
+SPLIT_OR_JOINED = "of Wi-Fi with several packets (A-MSDU) or a fragment of one. Capture behind the access point"
 CORRUPTED = "of Wi-Fi with a wrong checksum"
 
 _DATA, _NULL, _QOS = 0x08, 0x40, 0x80  # in the frame control's first byte

@@ -95,14 +95,14 @@ def read_profile(path: Path, name: str) -> Profile:
 def _nodes(text: str, path: Path) -> dict[str, yaml.Node]:
     root = compose(text, str(path))
     if not isinstance(root, yaml.MappingNode):
-        raise BadInput(f"{path} is not a radio profile. That has lines such as `tail: {_EXAMPLES['tail']}`.")
+        raise BadInput(f"{path} is not a radio profile. A profile has lines such as `tail: {_EXAMPLES['tail']}`.")
     nodes = {}
     for key_node, node in root.value:
         key, place = str(key_node.value).strip().lower(), f"{path}:{key_node.start_mark.line + 1}"
         if key not in _EXAMPLES:
             raise BadInput(f"{place}: a radio profile has no key {key[:40]!r}. Its keys are {', '.join(_EXAMPLES)}.")
         if key in nodes:
-            raise BadInput(f"{place}: {key} is given twice. Keep one; a tail of several stages is a list.")
+            raise BadInput(f"{place}: {key} is given twice. Keep one. Write a tail of several stages as a list.")
         nodes[key] = node
     return nodes
 

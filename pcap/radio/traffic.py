@@ -68,13 +68,13 @@ def read_traffic(source: Source, device: Collection[Address] = (), warn: Warn = 
         reason = f"between other hosts than {', '.join(map(str, device))}, such as {', '.join(senders)}"
         if len(others) == len(counts):
             raise BadInput(f"{name} holds only frames {reason}. Give one of those as --device.")
-        left_out[f"{reason}; give --device for each address of the device"] = others.total()
+        left_out[f"{reason}. Give --device for each address of the device"] = others.total()
     for reason, count in left_out.most_common():
         warn(f"{name}: left out {counted(count, 'frame')} {reason}")
     if looped := int(np.count_nonzero(sends & receives)):
         warn(f"{name}: counted {counted(looped, 'frame')} from the device to itself, as on loopback, as sent")
     if clock.warning():
-        warn(f"{name}: its frames are out of order, and were sorted by time; if its clock was set, split it there")
+        warn(f"{name}: its frames are out of order, and were sorted by time. If its clock was set, split it there")
     rows = np.flatnonzero(sends | receives)
     rows = rows[np.argsort(time_ns[rows], kind="stable")]
     return Traffic(time_ns[rows], size[rows], sends[rows], device)

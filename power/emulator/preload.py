@@ -33,11 +33,11 @@ def _library() -> Path:
 
 
 def _compile(library: Path) -> None:
-    remedy = "install gcc and libc6-dev (`gatewatt setup` does)"
+    remedy = "Run `gatewatt setup`, which installs gcc and libc6-dev."
     try:
         command = ["cc", "-shared", "-fPIC", "-O2", "-o", library, SOURCE, "-ldl"]
         subprocess.run(command, check=True, capture_output=True, text=True)
     except FileNotFoundError:
-        raise MeterError(f"the emulated sensor needs a C compiler; {remedy}") from None
+        raise MeterError(f"the emulated sensor needs a C compiler. {remedy}") from None
     except subprocess.CalledProcessError as error:
-        raise MeterError(f"the emulated sensor did not compile; {remedy}. cc said: {error.stderr.strip()}") from None
+        raise MeterError(f"the emulated sensor did not compile. {remedy} cc said: {error.stderr.strip()}") from None

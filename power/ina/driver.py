@@ -114,7 +114,8 @@ class Driver:
             self.verify()
         except ChipReset:
             raise MeterError(
-                f"it does not keep an {self.chip.upper()}'s settings; check the chip's marking and its supply"
+                f"the chip does not keep the settings that an {self.chip.upper()} would. Check the chip's marking and "
+                "its supply"
             ) from None
 
     def verify(self) -> None:
@@ -145,8 +146,8 @@ def signed(word: int, length: int = 2) -> int:
 
 def _wrong_chip_message(found: str | None, wanted: str) -> str:
     if found is None:
-        return f"the device there is no {wanted.upper()}; check the address and the chip's marking"
-    cause = f"it is an {found.upper()}, which read as an {wanted.upper()} gives plausible wrong values"
+        return f"the device at this address is not an {wanted.upper()}. Check the address and the chip's marking"
+    cause = f"it is an {found.upper()}, and reading it as an {wanted.upper()} would give wrong values that look right"
     if found in meters.kinds():
-        return f"{cause}; set `chip: {found}` for this sensor, or its `kind` if it has one"
-    return f"{cause}; load the kernel's driver for it, and read that with `kind: hwmon`"
+        return f"{cause}. Set `chip: {found}` for this sensor, or its `kind` if it has one"
+    return f"{cause}. Load the kernel's driver for it, and read that with `kind: hwmon`"

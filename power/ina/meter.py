@@ -14,8 +14,8 @@ from .bus_timing import BusTiming
 from .driver import Driver, Setting
 from .readers import ChipReader, EnergyReader, TimedReader, WaveformReader, fastest
 
-_ADDRESS = "from 0x40 to 0x4f (64 to 79); i2cdetect prints hexadecimal, so its 41 is 0x41"
-_SHUNT = "a number of ohms above zero, without a unit; a shunt marked R100 is 0.1"
+_ADDRESS = "from 0x40 to 0x4f (64 to 79). `i2cdetect` prints hexadecimal, so its 41 is 0x41"
+_SHUNT = "a number of ohms above zero, without a unit. A shunt marked R100 is 0.1"
 TOLERANCE = Key("a fraction up to 0.25, such as 0.01 or 1%", 0, 0.25, percent=True)
 
 

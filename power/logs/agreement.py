@@ -46,6 +46,6 @@ class Agreement:
         )
         notes.add(
             f"line {self._first_line}: column {self._power.title!r} disagrees with volts times amps, with a mean of "
-            f"{watts:.4g} W against {product:.4g} W. The result is from {used}; for the other, give "
+            f"{watts:.4g} W against {product:.4g} W. The result is from {used}. For the other, give "
             f"{flag(f'{other.quantity}-column', other.title)}{' and no --power-column' * self._power_is_used}"
         )

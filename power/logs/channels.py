@@ -42,7 +42,7 @@ class Converter:
         for label, product in sources.items():
             name = f"{device} {label}".strip() if len(sources) > 1 else device or label
             if _is_other_quantity(device, product[0]):
-                self.notes.add(f"{name} is left out, since its name says that it is no {product[0].quantity}")
+                self.notes.add(f"{name} is left out, since its name shows that it is not a {product[0].quantity}")
             else:
                 channels[name] = self._channel(name, product, pending.pop(label))
         return channels
@@ -96,11 +96,13 @@ class Converter:
                 )
             series = self._in_order(series)
         overload = (series.values > MAX_WATTS) | (series.values < -MAX_WATTS)
-        self.notes.add_lines(series.lines[overload], f"{name} is over a gigawatt, which is an overload and a gap")
+        self.notes.add_lines(
+            series.lines[overload], f"{name} is over a gigawatt, which is taken for an overload and treated as a gap"
+        )
         series.values[overload] = np.nan
         if first.quantity == "power" and _may_be_energy(first, series):
             remedy = flag("energy-column", first.title)
-            self.notes.add(f"{name} is read as power, but looks like energy; if it is, give {remedy} instead")
+            self.notes.add(f"{name} is read as power, but looks like energy. If it is, give {remedy} instead")
         return series
 
     def _in_order(self, series: Series) -> Series:
@@ -115,7 +117,8 @@ class Converter:
         elif len(pauses) and np.isclose(np.diff(series.time_ns[:BLOCK]), period_ns, rtol=0.2).mean() > 0.9:
             self.notes.add_lines(
                 series.lines[pauses],
-                "the rows are evenly spaced, but pause before this one. The value is held; for a gap, give --max-gap",
+                "the rows are evenly spaced, but pause before this one. The value is held through the pause. To "
+                "treat it as a gap, give --max-gap",
             )
 
 

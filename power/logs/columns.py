@@ -38,7 +38,7 @@ def find_columns(table: Table, hints: Hints, notes: Notes) -> dict[str, list[Col
 def find_title(table: Table, name: str, flag_name: str) -> list[int]:
     found = [index for index, title in enumerate(table.header) if title.lower() == name.strip().lower()]
     if not found:
-        raise BadInput(f"{flag_name}: no column is named {name!r}; give one of {listed(table.header)}")
+        raise BadInput(f"{flag_name}: no column is named {name!r}. Give one of {listed(table.header)}")
     return found
 
 
@@ -50,7 +50,7 @@ def _read_column(table: Table, index: int, chosen: str | None) -> Column | None:
     if column and column.quantity == "power" and not column.unit:
         energy = _read_as(table, index, "energy")
         if energy and energy.unit and chosen:
-            raise BadInput(f"column {title!r} holds energy, not power; give {flag('energy-column', title)} instead")
+            raise BadInput(f"column {title!r} holds energy, not power. Give {flag('energy-column', title)} instead")
         return energy if energy and energy.unit else column
     return column
 
@@ -99,7 +99,7 @@ def _with_given_unit(table: Table, columns: list[Column], unit: Unit, text: str,
         targets = [column for column in columns if not column.unit] or columns
     for column in targets:
         if _unit_in_cells(table, column) not in (None, unit):
-            raise BadInput(f"the cells of column {column.title!r} state their own unit; drop --{unit.quantity}-unit")
+            raise BadInput(f"the cells of column {column.title!r} state their own unit. Drop --{unit.quantity}-unit")
         if column.unit not in (None, unit):
             notes.add(f"--{unit.quantity}-unit {text} overrides the unit of column {column.title!r}")
     return [replace(column, unit=unit) if column in targets else column for column in columns]

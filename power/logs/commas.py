@@ -51,13 +51,14 @@ def _likeliest(fitting: list[tuple[int, ...]], titles: Row, lines: list[str], no
     best, *others = sorted(fitting, key=merit, reverse=True)
     if others and merit(others[0]) == merit(best):
         raise BadInput(
-            f"in {lines[0].strip()[:60]!r} it is not clear which commas mark decimals; "
-            f"give {_as_flag(titles, best)} or {_as_flag(titles, others[0])}"
+            f"in {lines[0].strip()[:60]!r} it is not clear which commas mark decimals. "
+            f"Give {_as_flag(titles, best)} or {_as_flag(titles, others[0])}"
         )
     if others:
         names = " and ".join(repr(titles[index]) for index in best)
         notes.add(
-            f"decimal commas are read in {names}; if they lie elsewhere, say so as in {_as_flag(titles, others[0])}"
+            f"decimal commas are read in {names}. If they are in other columns, say so as in "
+            f"{_as_flag(titles, others[0])}"
         )
     return best
 

@@ -23,7 +23,7 @@ def looks_like_total(values: np.ndarray) -> bool:
 def mean_watts(series: Series, column: Column, hints: Hints, notes: Notes) -> Series:
     """Each value of the result is the mean since the row before, and NaN if that step is a gap."""
     if hints.hold:
-        raise BadInput(f"column {column.title!r} holds energy, which needs no --hold; drop the flag")
+        raise BadInput(f"column {column.title!r} holds energy, which needs no --hold. Drop the flag")
     known = np.isfinite(series.values)
     if np.count_nonzero(known) < 2:
         return series[:0]
@@ -50,15 +50,15 @@ def _kind(values: np.ndarray, column: Column, hints: Hints, notes: Notes) -> str
     total = looks_like_total(values)
     if not (total or hints.energy_kind):
         raise BadInput(
-            f"column {column.title!r} holds energy; give --energy-kind total if it is a running total, "
+            f"column {column.title!r} holds energy. Give --energy-kind total if it is a running total, "
             "or --energy-kind step if each row has the energy of its own step"
         )
     if total and hints.energy_kind == "step":
-        notes.add(f"column {column.title!r} keeps rising; if it is a running total, give --energy-kind total")
+        notes.add(f"column {column.title!r} keeps rising. If it is a running total, give --energy-kind total")
     if hints.energy_kind == "total" and 4 * np.count_nonzero(values[1:] < values[:-1]) > len(values):
-        notes.add(f"column {column.title!r} often falls; if each row has its own energy, give --energy-kind step")
+        notes.add(f"column {column.title!r} often falls. If each row has its own energy, give --energy-kind step")
     if not hints.energy_kind:
-        notes.add(f"column {column.title!r} is read as a running total; if it is not, give --energy-kind step")
+        notes.add(f"column {column.title!r} is read as a running total. If it is not, give --energy-kind step")
     return hints.energy_kind or "total"
 
 
@@ -77,7 +77,8 @@ def _differences(series: Series, column: Column, notes: Notes) -> np.ndarray:
             joules[beside[joules[beside] >= np.maximum(-joules[falls], GAP_FACTOR * usual)]] = np.nan
         joules[falls] = np.nan
         notes.add_lines(
-            series.lines[falls], f"column {column.title!r} falls, as at a wrap or a restart, which is a gap"
+            series.lines[falls],
+            f"column {column.title!r} falls, as when a counter wraps or restarts. That step is treated as a gap",
         )
     return joules
 

@@ -50,8 +50,8 @@ class Devices:
             yield self._names.setdefault(name.casefold(), name), own
             if len(self._names) > MAX_CHANNELS:
                 raise BadInput(
-                    f"column {self._table.header[self.columns[-1]]!r} names over {MAX_CHANNELS} devices; "
-                    "split the log, choose another --channel-column, or give --channel-column none if they are one"
+                    f"column {self._table.header[self.columns[-1]]!r} names over {MAX_CHANNELS} devices. "
+                    "Split the log, choose another --channel-column, or give --channel-column none if they are one"
                 )
 
     def check_turns(
@@ -73,8 +73,8 @@ class Devices:
                 line = frame.index.to_numpy()[rows][kept][np.argmax(codes != codes[0])]
                 turns = listed(names[code] for code in pd.unique(codes))
                 raise BadInput(
-                    f"line {line}: rows take turns between {turns} in column {self._table.header[index]!r}; "
-                    f"give {self._flag(index)} for a channel each, or --channel-column none if they are one device"
+                    f"line {line}: rows take turns between {turns} in column {self._table.header[index]!r}. "
+                    f"Give {self._flag(index)} for a channel each, or --channel-column none if they are one device"
                 )
 
     def explain_restart(self, line_before: int, line: int) -> str | None:
@@ -85,8 +85,8 @@ class Devices:
             seen = {row[index].casefold() for row in (before, *earlier)}
             if after[index].casefold() not in seen and (len(seen) == 1 or self._words(index) & DEVICE_WORDS):
                 return (
-                    f"time starts again where column {self._table.header[index]!r} turns to {after[index]!r}; "
-                    f"give {self._flag(index)} for a channel each"
+                    f"time starts again where column {self._table.header[index]!r} turns to {after[index]!r}. "
+                    f"Give {self._flag(index)} for a channel each"
                 )
         return None
 
@@ -109,7 +109,10 @@ def _channel_columns(table: Table, free: list[int], choice: str | None) -> list[
     names = [choice] if choice.strip().lower() in titles else choice.split(",")
     columns = [find_title(table, name, "--channel-column")[0] for name in names]
     if not set(columns) <= set(free):
-        raise BadInput(f"--channel-column {choice}: that holds times or samples; give the column of device names")
+        raise BadInput(
+            f"--channel-column {choice}: that column holds times or samples. Give the column that holds the devices' "
+            "names"
+        )
     return columns
 
 

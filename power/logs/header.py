@@ -93,13 +93,13 @@ def _own_header(lines: list[str], hints: Hints) -> _Header:
     if without_data and (below := next(filter(str.strip, lines[without_data.above_data :]), None)):
         raise BadInput(
             f"it holds no samples that can be read below the header in line {without_data.line}, where it has "
-            f"{below.strip()[:60]!r}; leave in each cell only a number, or a time such as 2024-05-01T12:00:00"
+            f"{below.strip()[:60]!r}. Leave in each cell only a number, or a time such as 2024-05-01T12:00:00"
         )
     if without_data:
-        raise BadInput(f"it holds no samples below the header in line {without_data.line}; export the log again")
+        raise BadInput(f"it holds no samples below the header in line {without_data.line}. Export the log again")
     raise BadInput(
-        f"it has no header in its first {MAX_TITLE_ROWS} lines (line 1 is {lines[0].strip()[:60]!r}); "
-        f"name its columns in order, as in {_EXAMPLE}"
+        f"it has no header in its first {MAX_TITLE_ROWS} lines (line 1 is {lines[0].strip()[:60]!r}). "
+        f"Name its columns in order, as in {_EXAMPLE}"
     )
 
 
@@ -140,10 +140,10 @@ def _given_header(lines: list[str], hints: Hints) -> _Header:
         last = next((line for line in reversed(lines[:MAX_TITLE_ROWS]) if line.strip()), "")
         raise BadInput(
             f"--columns names {len(titles)} columns, but no row has that many cells with numbers among them "
-            f"(one is {last.strip()[:60]!r}); give --columns one name for each cell"
+            f"(one is {last.strip()[:60]!r}). Give --columns one name for each cell"
         )
     if DECIMALS in titles and hints.decimal != ",":
-        raise BadInput(f"--columns has a column {DECIMALS!r}; give --decimal , too")
+        raise BadInput(f"--columns has a column {DECIMALS!r}. Give --decimal , too")
     return max(fits, key=lambda pair: pair[0])[1]
 
 

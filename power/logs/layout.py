@@ -37,7 +37,7 @@ def find_layout(table: Table, hints: Hints, notes: Notes) -> Layout:
         if not column.unit:
             raise missing_unit(table, column)
     if len(products) > MAX_CHANNELS:
-        raise BadInput(f"it has over {MAX_CHANNELS} channels; choose one with --{used[0].quantity}-column")
+        raise BadInput(f"it has over {MAX_CHANNELS} channels. Choose one with --{used[0].quantity}-column")
     names = [product[0].label or "power" for product in products]
     if len(set(names)) < len(names):
         names = [f"{product[0].title} (column {product[0].index + 1})" for product in products]
@@ -66,18 +66,21 @@ def _choose_products(table: Table, found: dict[str, list[Column]], hints: Hints,
         return [(column,) for column in powers]
     if asked_for_energy or (energies and not (powers or (currents and (voltages or hints.volts)))):
         if not energies:
-            raise BadInput(f"no column names an energy; give --energy-column one of {listed(table.header)}")
+            raise BadInput(f"no column names an energy. Give --energy-column one of {listed(table.header)}")
         return [(column,) for column in energies]
     if currents and (asked_for_current or not powers or (stated and not any(column.unit for column in powers))):
         if mains:
-            notes.add("on the mains, volts times amps can be far above the power; prefer a --power-column in watts")
+            notes.add(
+                "on the mains, volts times amps can be far above the power. If the log has a column in watts, give "
+                "it as --power-column"
+            )
         if hints.volts:
             return [(column,) for column in currents]
         return [_with_voltage(column, voltages) for column in currents]
     if not powers:
         raise BadInput(
-            f"no column names a power, current or energy among {listed(table.header)}; "
-            "choose one with --power-column, --current-column or --energy-column"
+            f"no column names a power, current or energy among {listed(table.header)}. "
+            "Choose one with --power-column, --current-column or --energy-column"
         )
     return [(column,) for column in powers]
 
@@ -89,7 +92,7 @@ def _is_mains(table: Table, voltage: Column) -> bool:
 
 def _with_voltage(current: Column, voltages: list[Column]) -> Product:
     if not voltages:
-        raise BadInput(f"column {current.title!r} has no voltage beside it; give the supply's with --volts")
+        raise BadInput(f"column {current.title!r} has no voltage beside it. Give the supply's voltage with --volts")
     if not (voltage := _match(current, voltages, "load", "", "bus")):
         titles = listed(column.title for column in voltages)
         raise BadInput(f"which of {titles} goes with {current.title!r}? Choose with --voltage-column")
@@ -135,7 +138,7 @@ def _note_unused_power(table: Table, seen: list[Column], hints: Hints, notes: No
         if likely and not excluded and table.mostly(split_cell, index) and all(index != each.index for each in seen):
             unit = "" if column and column.unit else " and --power-unit"
             notes.add(
-                f"column {title!r} may be power, but is not used; to use it, give {flag('power-column', title)}{unit}"
+                f"column {title!r} may be power, but is not used. To use it, give {flag('power-column', title)}{unit}"
             )
 
 
@@ -145,7 +148,7 @@ def _assign_times(used: list[Column], times: list[Column], hints: Hints) -> dict
         return dict.fromkeys(used)
     if not times:
         raise BadInput(
-            "no column names a time; give the time between rows, as in --interval 100ms, or choose with --time-column"
+            "no column names a time. Give the time between rows, as in --interval 100ms, or choose with --time-column"
         )
     before = {time.index + 1: time for time in times}
     own = len(used) > 1 and all(column.index in before for column in used)

@@ -27,7 +27,7 @@ class TextFile:
     def head(self) -> list[str]:
         _, text = next(self.blocks(size=HEAD), (1, ""))
         if not text.strip():
-            raise BadInput("it is empty, so it holds no samples; export the log again")
+            raise BadInput("it is empty, so it holds no samples. Export the log again")
         return text.split("\n")
 
     def blocks(self, first_line: int = 1, size: int | None = None) -> Iterator[tuple[range, str]]:
@@ -53,19 +53,19 @@ class TextFile:
 
 def open_text(path: Path) -> TextFile:
     if path.stat().st_size > MAX_BYTES:
-        raise BadInput(f"it is larger than {MAX_BYTES >> 30} GiB; split it")
+        raise BadInput(f"it is larger than {MAX_BYTES >> 30} GiB. Split it")
     with open(path, "rb") as file:
         head = file.read(HEAD)
     for magic, kind in OTHER_FILES.items():
         if head.startswith(magic):
-            raise BadInput(f"it is {kind}; save or unpack it as CSV")
+            raise BadInput(f"it is {kind}. Save or unpack it as CSV")
     # The sample must not end inside a character. An even offset beside a line end is safe in all of the encodings.
     end = max(head.rfind(b"\n"), head.rfind(b"\r"))
     sample = head[: end + end % 2] if end > 1 else head
     # A table looks nothing like prose, so no threshold may reject it as noise.
     match = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1e9, preemptive_behaviour=False)[0]
     if str(match)[:1024].rstrip("\0").count("\0") > 2:
-        raise BadInput("it is neither a gatewatt trace nor text; export the log as CSV")
+        raise BadInput("it is neither a gatewatt trace nor text. Export the log as CSV")
     return TextFile(path, match.encoding)
 
 
@@ -76,7 +76,7 @@ def _check_line_lengths(text: str, first_line: int) -> None:
         if end < 0:
             line = first_line + text.count("\n", 0, start)
             raise BadInput(
-                f"line {line} is longer than the limit of {MAX_LINE:,} characters; "
-                "export fewer columns, with one sample to a line"
+                f"line {line} is longer than the limit of {MAX_LINE:,} characters. "
+                "Export fewer columns, with one sample to a line"
             )
         start = end + 1

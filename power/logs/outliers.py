@@ -26,7 +26,7 @@ def check_outliers(name: str, series: Series, drop: bool, notes: Notes) -> None:
         kinds["negative among positive"] = np.flatnonzero(watts < -_noise_watts(thinned))
     for kind, rows in kinds.items():
         if len(rows := rows[~np.isnan(watts[rows])]):
-            notes.add(f"{_places(series, rows)}: {name} is {kind}; {_result(series, rows, drop)}")
+            notes.add(f"{_places(series, rows)}: {name} is {kind}. {_result(series, rows, drop)}")
             if drop:
                 watts[rows] = np.nan
 
@@ -62,6 +62,6 @@ def _places(series: Series, rows: np.ndarray) -> str:
 
 def _result(series: Series, rows: np.ndarray, drop: bool) -> str:
     if drop:
-        return "that is left out as a gap"
+        return "That is left out as a gap"
     spans_ns = series.time_ns.take(rows + 1, mode="clip") - series.time_ns.take(rows - 1, mode="clip")
-    return f"that adds about {series.values[rows] @ spans_ns / 2e9:.4g} J, which --drop-outliers leaves out as a gap"
+    return f"That adds about {series.values[rows] @ spans_ns / 2e9:.4g} J, which --drop-outliers leaves out as a gap"

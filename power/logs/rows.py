@@ -140,15 +140,18 @@ class Rows:
     def _count_off(self, earlier: int, count: int) -> np.ndarray:
         interval_ns = (self._hints.interval_seconds or 0) * SECOND
         if (earlier + count) * interval_ns > 2**62:
-            raise BadInput("the rows would span over a century; give a shorter --interval")
+            raise BadInput("the rows would span over a century. Give a shorter --interval")
         return np.rint(np.arange(earlier, earlier + count) * interval_ns).astype(np.int64)
 
     def _too_wide(self, line: int) -> BadInput:
         header = self._table.header
         (row,) = self._table.rows_at(line)
-        remedy = f"name them all, as in {flag('columns', ','.join(header + ['other'] * (len(row) - len(header))))}"
+        columns = flag("columns", ",".join(header + ["other"] * (len(row) - len(header))))
+        remedy = f"Name them all, as in {columns}"
         if self._table.delimiter == "," and re.search(r"\d,\d", ",".join(row)):
-            remedy = f"if its numbers have decimal commas, give --decimal , and otherwise {remedy}"
+            remedy = (
+                f"If its numbers have decimal commas, give --decimal , and otherwise name them all, as in {columns}"
+            )
             if self._hints.decimal == ",":
-                remedy = "it is not clear which commas mark decimals, so export the log with semicolons or tabs"
-        return BadInput(f"line {line} has {len(row)} cells, and the header {len(header)}; {remedy}")
+                remedy = "It is not clear which commas mark decimals, so export the log with semicolons or tabs"
+        return BadInput(f"line {line} has {len(row)} cells, but the header has {len(header)}. {remedy}")

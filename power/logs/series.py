@@ -58,7 +58,7 @@ def in_order(series: Series, hints: Hints, notes: Notes, explain: Callable[[int,
         against = falls if np.count_nonzero(rises) >= np.count_nonzero(falls) else rises
         before, line = series.lines[against.argmax() :][:2].tolist()
         problem = explain(before, line) or (
-            "time runs backwards, as after a restart of the meter or a change of its clock; split the log there, "
+            "time runs backwards, as after a restart of the meter or a change of its clock. Split the log there, "
             "choose another --time-column, or give --interval if the rows are evenly spaced"
         )
         raise BadInput(f"line {line}: {problem}")
@@ -68,17 +68,17 @@ def in_order(series: Series, hints: Hints, notes: Notes, explain: Callable[[int,
     ties = len(rises) - np.count_nonzero(rises | falls)
     if ties and ties == len(rises):
         raise BadInput(
-            "every row has the same time; give the time between rows with --interval, or choose another --time-column"
+            "every row has the same time. Give the time between rows with --interval, or choose another --time-column"
         )
     if ties:
-        notes.add(f"{ties} rows repeat the time before them, and are spread evenly over its tick")
+        notes.add(f"{ties} rows repeat the time before them, and are spread evenly up to the next time")
         series = replace(series, time_ns=_spread_ties(series.time_ns, hints.hold))
     if len(rises) and not (hints.interval_seconds or "time" in hints.units):
         step_ns = usual_step_ns(series.time_ns)
         if step_ns <= (FAST_TIED_STEP_NS if ties else FAST_STEP_NS):
             notes.add(
-                f"its times make {1000 / step_ns:.3g} million samples a second; "
-                "if the meter is slower, the header's unit is wrong, so give the right one with --time-unit"
+                f"its times imply {1000 / step_ns:.3g} million samples a second. "
+                "If the meter is slower, the header's unit is wrong, so give the right one with --time-unit"
             )
     return series
 
@@ -119,7 +119,7 @@ def _spread_ties(time_ns: NDArray[np.int64], hold: bool) -> NDArray[np.int64]:
             before = firsts[-1] - np.searchsorted(time_ns, time_ns[firsts[-1] - 1])
             counts[-1], room_ns[-1] = max(counts[-1], before), tick_ns
         if (room_ns < counts).any():
-            raise BadInput("its times make over a billion samples a second; give the right unit with --time-unit")
+            raise BadInput("its times imply over a billion samples a second. Give the right unit with --time-unit")
         tick = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(own)))
         spread[start : start + BLOCK] += (
             (start + np.arange(len(own)) - firsts[tick]) * (room_ns / counts)[tick]

@@ -70,7 +70,7 @@ class Table:
             return frame.set_axis(range(len(self.header)), axis="columns").set_axis(starts), wide
         except ValueError:  # from the parser, or because its rows do not match the lines
             line = self._row_starts(lines, text)[-1]
-            raise BadInput(f"line {line} or one near it has a stray quote; remove the quote") from None
+            raise BadInput(f"line {line} or one near it has a stray quote. Remove the quote") from None
 
     def rows_at(self, *wanted: int) -> list[Row]:
         """Reads single lines again, for a message."""

@@ -55,8 +55,8 @@ class CountReader(NumberReader):
         counts[~known] = 0
         if (far := np.abs(counts) > MAX_SECONDS / self.unit.factor).any():
             raise BadInput(
-                f"line {cells.index[far][0]}: its time is over a century from the first; "
-                "correct the line, or give the right unit with --time-unit"
+                f"line {cells.index[far][0]}: its time is over a century from the first. "
+                "Correct the line, or give the right unit with --time-unit"
             )
         counts *= self.unit.factor * SECOND / grain_ns
         time_ns = np.rint(counts, out=counts).astype(np.int64) * grain_ns
@@ -85,14 +85,14 @@ def time_reader(table: Table, column: Column, hints: Hints, notes: Notes) -> Tim
     if 2 * len(clocks) > len(cells):
         if lacks_seconds(clocks[0]) and not column.unit:
             raise BadInput(
-                f"column {column.title!r}: {clocks[0]} may be H:MM or M:SS; say which with --time-unit min or s"
+                f"column {column.title!r}: {clocks[0]} may be H:MM or M:SS. Say which with --time-unit min or s"
             )
         return DateReader(clocks[0], 60 if column.unit and column.unit.factor > 1 else 1)
     counts = np.array(rough_numbers(table.cells(column.index)))
     if not len(counts):
         raise BadInput(
             f"column {column.title!r} holds no time that can be read, such as 1.5, 0:00:01 or 2024-05-01T12:00:00"
-            f"{f' (it starts with {cells[0][:40]!r})' if cells else ''}; choose another with --time-column, "
+            f"{f' (it starts with {cells[0][:40]!r})' if cells else ''}. Choose another with --time-column, "
             "or give the time between rows with --interval"
         )
     if not column.unit:
@@ -114,7 +114,7 @@ def wall_clock(table: Table, main: Column, others: list[Column], hints: Hints, n
             if wall > 0 and abs(own - wall) > 0.1 * wall + 2:
                 notes.add(
                     f"the first rows last {own:g} s by column {main.title!r}, which is used, but {wall:g} s by "
-                    f"{other.title!r}; give --time-unit, or {flag('time-column', other.title)}"
+                    f"{other.title!r}. Give --time-unit, or {flag('time-column', other.title)}"
                 )
             return clock, int(wall_ns[both][0] - own_ns[both][0])
     return Clock.ELAPSED, 0
@@ -136,7 +136,7 @@ def _guess_unit(table: Table, column: Column, counts: np.ndarray, notes: Notes) 
     if not (named or (STAMP_WORDS & column.words and unix.is_likely)):
         notes.add(
             f"column {column.title!r} is read as Unix time in {unix.unit}, from {unix.start:%Y-%m-%d}, with rows "
-            f"{unix.step_seconds:.3g} s apart; if it is a counter, give its unit with --time-unit"
+            f"{unix.step_seconds:.3g} s apart. If it is a counter, give its unit with --time-unit"
         )
     return Unit("time", UNIX_UNITS[unix.unit])
 
@@ -145,8 +145,8 @@ def _check_unit(column: Column, unit: Unit, counts: np.ndarray, notes: Notes) ->
     unix = _as_unix_time(counts)
     if unix and UNIX_UNITS[unix.unit] != unit.factor and (unix.is_likely or counts.min() * unit.factor > MAX_SECONDS):
         notes.add(
-            f"column {column.title!r} is read in the unit that it states, but looks like Unix time in another; "
-            f"if it is, give --time-unit {unix.unit}"
+            f"column {column.title!r} is read in the unit that it states, but looks like Unix time in another. "
+            f"If it is, give --time-unit {unix.unit}"
         )
 
 

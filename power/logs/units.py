@@ -32,5 +32,7 @@ def find_unit(text: str) -> Unit | None:
 def unit_from_flag(quantity: str, text: str) -> Unit:
     unit = find_unit(text)
     if not unit or unit.quantity != quantity:
-        raise BadInput(f"--{quantity}-unit {text}: not a unit of {quantity}; give one like {EXAMPLES[quantity]}")
+        raise BadInput(
+            f"--{quantity}-unit {text}: this is not a unit of {quantity}. Give one such as {EXAMPLES[quantity]}"
+        )
     return unit

@@ -62,19 +62,19 @@ class NumberReader:
             raise self._ask(problem)
         other = "," if mark == "." else "."
         self._notes.add(
-            f"column {self.column.title!r} {problem}. It is read as decimals; for thousands, give --decimal {other}"
+            f"column {self.column.title!r} {problem}. It is read as decimals. For thousands, give --decimal {other}"
         )
         return mark
 
     def _ask(self, problem: str) -> BadInput:
         return BadInput(
-            f"column {self.column.title!r} {problem}; give the decimal mark with --decimal . or --decimal ,"
+            f"column {self.column.title!r} {problem}. Give the decimal mark with --decimal . or --decimal ,"
         )
 
 
 def missing_unit(table: Table, column: Column, examples: str = "") -> BadInput:
     place = f"line {table.header_line}: " if table.header_line else ""
     return BadInput(
-        f"{place}column {column.title!r} states no unit; "
-        f"give it with --{column.quantity}-unit ({examples or EXAMPLES[column.quantity]})"
+        f"{place}column {column.title!r} states no unit. "
+        f"Give it with --{column.quantity}-unit ({examples or EXAMPLES[column.quantity]})"
     )

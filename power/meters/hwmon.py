@@ -16,7 +16,7 @@ from typing import Annotated
 
 from ..errors import BadInput, MeterError
 from ..limits import Limits
-from ..meter import Key, Meter, Reader, Sampling
+from ..meter import Key, Meter, Reader, Sampling, sensor_called
 from ..traceformat import MAX_COUNTS, ChannelHeader, Flag, max_step_ns
 
 SENSORS = Path("/sys/class/hwmon")
@@ -41,7 +41,7 @@ class Hwmon(Meter):
     def __post_init__(self) -> None:
         if (self.path is None) == (self.device_ is None):
             raise BadInput(
-                f"sensor {self.name}: hwmon needs either device or path, and not both; "
+                f"{sensor_called(self.name)}: hwmon needs either device or path, and not both. "
                 f"`grep . {SENSORS}/*/name` lists the devices"
             )
 
@@ -57,11 +57,12 @@ class Hwmon(Meter):
             return nullcontext(HwmonReader(self, sampling))
         except PermissionError as error:
             raise MeterError(
-                f"{error.filename} may not be read; allow it until the next boot: sudo chmod a+r {error.filename}"
+                f"{error.filename} may not be read. To allow it until the next boot, run `sudo chmod a+r "
+                f"{error.filename}`"
             ) from None
         except (OSError, ValueError) as error:
             raise MeterError(
-                f"it cannot be read ({error}); check that this input is enabled, then {self.limits.if_faulty}"
+                f"it cannot be read ({error}). Check that this input is enabled, then {self.limits.if_faulty}"
             ) from None
 
     def folder(self) -> Path:
@@ -69,16 +70,16 @@ class Hwmon(Meter):
             place = Path(self.path)
             names = [name for pattern in ("hwmon/hwmon*/name", "hwmon[0-9]*/name") for name in place.glob(pattern)]
             found = [name.parent for name in names] or [place] * place.is_dir()
-            missing = f"there is no folder {place}; correct the path, or load the sensor's driver"
+            missing = f"there is no folder {place}. Correct the path, or load the sensor's driver"
         else:
             root = Path(os.environ.get("GATEWATT_HWMON") or SENSORS)
             present = {folder: _text(folder / "name") for folder in sorted(root.glob("*"))}
             found = [folder for folder, name in present.items() if name.lower() == str(self.device_).lower()]
             listed = ", ".join(sorted(set(present.values()))) or "none"
-            missing = f"{root} has no device of this name; load its driver, or choose another (it has {listed})"
+            missing = f"{root} has no device of this name. Load its driver, or choose another (it has {listed})"
         if len(found) > 1:
             places = " or ".join(re.sub(r"/hwmon/hwmon\d+$", "", str(folder.resolve())) for folder in found)
-            raise MeterError(f"{len(found)} sensors match; give one as `path`, with no `device`: {places}")
+            raise MeterError(f"{len(found)} sensors match. Give one as `path`, with no `device`: {places}")
         if not found:
             raise MeterError(missing)
         return found[0]
@@ -150,10 +151,10 @@ def _files_of_input(folder: Path, number: int) -> tuple[str, ...]:
         if files and each <= MOST_INPUTS.get(_text(folder / "name"), each):
             inputs[each] = files
     if not inputs:
-        raise MeterError(f"{folder} shows no power, and no current with its voltage; choose another device")
+        raise MeterError(f"{folder} shows no power, and no current with its voltage. Choose another device")
     if number not in inputs:
         listed = ", ".join(f"{each} {_label(folder, each)}".strip() for each in inputs)
-        raise MeterError(f"{folder} has no such input; choose one of {listed}")
+        raise MeterError(f"{folder} has no such input. Choose one of {listed}")
     return inputs[number]
 
 

@@ -19,6 +19,7 @@ from ..ppk2.reader import MILLISECOND_NS, Ppk2Reader
 from ..ppk2.timeline import SAMPLE_NS
 from ..ppk2.words import Converter
 from ..traceformat import Budget, ChannelHeader
+from ..wording import sentence
 
 # For a mean current, and not checked against Nordic's guide. The voltage is not measured, so its error is unknown.
 BUDGET = Budget(gain=0.20, offset_amps=0.2e-6, offset_volts=0)
@@ -57,7 +58,7 @@ class Ppk2(Meter):
                 facts = describe(port)
             converter = Converter(facts, self.volts)
         except (OSError, ValueError) as error:
-            raise MeterError(f"its calibration cannot be read ({error}); {self.limits.if_faulty}") from None
+            raise MeterError(f"its calibration cannot be read ({error}). {sentence(self.limits.if_faulty)}") from None
         period_ns = round(self.sample_seconds(sampling.mode) * 1e9)
         header = ChannelHeader(
             name=self.name,

@@ -49,11 +49,11 @@ class RaplReader(Reader):
             self._before: tuple[list[int], int] | None = self._read_counts(), sampling.now()
         except PermissionError as error:
             raise MeterError(
-                f"{error.filename} is readable by root alone; run as root, or allow it until the next boot: "
-                f"sudo chmod a+r {root}/intel-rapl:*/energy_uj"
+                f"{error.filename} is readable by root alone. Run as root, or allow it until the next boot with `sudo "
+                f"chmod a+r {root}/intel-rapl:*/energy_uj`"
             ) from None
         except (OSError, ValueError) as error:
-            raise MeterError(f"the counters in {root} cannot be read ({error}); use another meter") from None
+            raise MeterError(f"the counters in {root} cannot be read ({error}). Use another meter") from None
         header = ChannelHeader(
             name=meter.name,
             meter="rapl" if root.resolve() == POWERCAP else "simulated",
@@ -102,7 +102,7 @@ def _packages(root: Path) -> list[Path]:
     zones = [zone for zone in sorted(root.glob("intel-rapl:*")) if (zone / "name").read_text().startswith("package")]
     if not zones:
         raise MeterError(
-            f"{root} lists no processor package; on an Intel or AMD PC run `sudo modprobe intel_rapl_msr` "
+            f"{root} lists no processor package. On an Intel or AMD PC run `sudo modprobe intel_rapl_msr` "
             "(virtual machines have no counters)"
         )
     return zones

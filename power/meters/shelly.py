@@ -13,7 +13,7 @@ from ..plug.staleness import Status
 
 _STEP_WATTS = 0.1
 _JOULES_PER_WATT_MINUTE = 60
-_CLAMPS = "the clamps of a Shelly EM are made for a house's current, and are not read; use a plug or a PM model"
+_CLAMPS = "the clamps of a Shelly EM are made for a house's current, and are not read. Use a plug or a PM model"
 
 
 class Shelly(Plug):

@@ -25,7 +25,7 @@ _LINE = re.compile(r"(?P<channel>[^:]+): (?P<number>\S+) (?P<prefix>[pnµumk]?)(
 _POWERS_OF_TEN = {"p": -12, "n": -9, "µ": -6, "u": -6, "m": -3, "": 0, "k": 3}
 _NOT_LIVE = {"HOLD", "MAX", "MIN", "REL"}
 _SCAN_SECONDS = 3
-_CHOOSE = "choose one output's with `channels`, such as V1,I1"
+_CHOOSE = "Choose those of one output with `channels`, such as V1,I1"
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Sigrok(PrintedMeter):
         try:
             return Program(["sigrok-cli", *given, "--continuous"], ends_on_a_key=True)
         except OSError:
-            raise MeterError("sigrok-cli is not installed; run `sudo apt install sigrok-cli`") from None
+            raise MeterError("sigrok-cli is not installed. Run `sudo apt install sigrok-cli`") from None
 
     def parser(self) -> Parser:
         return _Rounds(self.volts).reading
@@ -91,16 +91,16 @@ class _Rounds:
             return None
         unit, channel, flags = found["unit"], found["channel"], set((found["flags"] or "").split())
         if self._channels.get(unit, channel) != channel:
-            raise MeterError(f"both {self._channels[unit]} and {channel} are in {unit}; {_CHOOSE}")
+            raise MeterError(f"both {self._channels[unit]} and {channel} are in {unit}. {_CHOOSE}")
         if unit in self._channels and not self._needed:
             self._needed = self._choose()
         self._channels[unit] = channel
         if unit not in self._needed:
             return None
         if flags & _NOT_LIVE:
-            raise MeterError(f"the meter shows {(flags & _NOT_LIVE).pop()}, and no live reading; switch that off")
+            raise MeterError(f"the meter shows {(flags & _NOT_LIVE).pop()}, and no live reading. Switch that off")
         if "AC" in flags and unit != "W":
-            raise MeterError("AC volts times amps are not watts; use a meter that gives watts, or measure DC")
+            raise MeterError("AC volts times amps are not watts. Use a meter that gives watts, or measure DC")
         is_number = re.fullmatch(r"-?\d{1,12}(\.\d+)?", found["number"])  # an overload is `inf`
         self._values[unit] = Decimal(found["number"]).scaleb(_POWERS_OF_TEN[found["prefix"]]) if is_number else None
         return self._take() if self._values.keys() == self._needed else None
@@ -110,8 +110,8 @@ class _Rounds:
             if units and units <= self._channels.keys():
                 return units
         if "A" in self._channels:
-            raise MeterError("it gives the current alone; state the supply's voltage with `volts`")
-        raise MeterError("it gives neither watts nor amps; check `channels`, and what the meter is set to")
+            raise MeterError("it gives the current alone. State the supply's voltage with `volts`")
+        raise MeterError("it gives neither watts nor amps. Check `channels`, and what the meter is set to")
 
     def _take(self) -> Reading:
         values, self._values = self._values, {}

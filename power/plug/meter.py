@@ -13,8 +13,9 @@ from urllib.parse import parse_qs, unquote
 
 from ..errors import BadInput, MeterError
 from ..limits import Limits
-from ..meter import Key, Meter, Reader, Sampling
+from ..meter import Key, Meter, Reader, Sampling, sensor_called
 from ..polled import PolledReader, Stale, watts_header
+from ..wording import sentence
 from .http import Session
 from .renewals import Renewals
 from .staleness import Staleness, Status
@@ -61,7 +62,7 @@ class Plug(Meter):
         found = _URL.fullmatch(self.url)
         if not found or int(found["port"] or 80) > 65535:
             raise BadInput(
-                f"sensor {self.name}: url is not a plug's address; write it like http://192.0.2.7, "
+                f"{sensor_called(self.name)}: url is not a plug's address. Write it like http://192.0.2.7, "
                 "and give any password as `password`"
             )
         given = {key.lower(): values[0] for key, values in parse_qs(found["query"] or "").items()}
@@ -104,11 +105,11 @@ class Plug(Meter):
         try:
             status, body = session.get(path)
         except MeterError as error:
-            raise MeterError(f"{error}; {_IF_AWAY}") from None
+            raise MeterError(f"{error}. {sentence(_IF_AWAY)}") from None
         if status in (401, 403):
             raise Denied
         if status not in (200, 404):
-            raise MeterError(f"it answers with HTTP status {status}; {_IF_AWAY}")
+            raise MeterError(f"it answers with HTTP status {status}. {sentence(_IF_AWAY)}")
         return (
             json.loads(body.decode(errors="replace"), parse_float=Decimal, parse_int=Decimal) if status == 200 else None
         )
@@ -116,10 +117,10 @@ class Plug(Meter):
     def chosen(self, meters: Mapping[str, Any]) -> Any:
         """The one that `input` names, of those in its answer."""
         if not meters:
-            raise MeterError("this model measures no power; use one that does")
+            raise MeterError("this model measures no power. Use one that does")
         if self.input > len(meters) if self.input else len(meters) > 1:
             listed = ", ".join(f"{number} for {name}" for number, name in enumerate(meters, 1))
-            raise MeterError(f"say which of its meters the device is on; give `input`: {listed}")
+            raise MeterError(f"it has several meters. Say which one the device is on, with `input`: {listed}")
         return list(meters.values())[(self.input or 1) - 1]
 
     def _checked_status(self, session: Session) -> Status:
@@ -127,10 +128,10 @@ class Plug(Meter):
             return self.status(session)
         except Denied:
             if session.password:
-                raise MeterError("it refuses the password; check `password`, which YAML needs in quotes") from None
-            raise MeterError("it wants a password; give it as `password`, or name a `password_file`") from None
+                raise MeterError("it refuses the password. Check `password`, which YAML needs in quotes") from None
+            raise MeterError("it wants a password. Give it as `password`, or name a `password_file`") from None
         except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError):
-            raise MeterError(f"it does not answer as a {self.kind.title()} does; check `url` and `kind`") from None
+            raise MeterError(f"it does not answer as a {self.kind.title()} does. Check `url` and `kind`") from None
 
     def _password(self) -> str | None:
         if not self.password_file:
@@ -139,7 +140,7 @@ class Plug(Meter):
             return Path(self.password_file).expanduser().read_text("utf-8-sig", "replace").strip("\r\n")
         except OSError as error:
             raise MeterError(
-                f"{self.password_file} cannot be read ({error.strerror}); give its full path on the meter's host"
+                f"{self.password_file} cannot be read ({error.strerror}). Give its full path on the meter's host"
             ) from None
 
 

@@ -17,7 +17,7 @@ _QUIET_SECONDS = 0.02
 _ANSWER_SECONDS = 2
 _MOST_READS = 50  # for a wrong device that never stops talking
 _DESCRIPTION = re.compile(rb"\bR0:.*\bEND", re.DOTALL)
-_FIND_IT = "`ls /dev/serial/by-id` lists the ports; of a PPK2's two, take the first"
+_FIND_IT = "`ls /dev/serial/by-id` lists the ports. A PPK2 has two: take the first"
 
 
 class Command(IntEnum):
@@ -82,7 +82,7 @@ def describe(port: Port) -> dict[str, str]:
         if not more or _DESCRIPTION.search(text) or time.monotonic() > deadline:
             break
     if not _DESCRIPTION.search(text):
-        raise MeterError(f"what is on this port does not answer as a PPK2; {_FIND_IT}")
+        raise MeterError(f"what is on this port does not answer as a PPK2. {_FIND_IT}")
     lines = (line.partition(":") for line in text.decode("ascii", "replace").lower().splitlines())
     return {name.strip(): value.strip() for name, colon, value in lines if colon}
 
@@ -97,11 +97,11 @@ def start(port: Port, mode: str, volts: float) -> None:
 
 def _explain(path: str, error: OSError) -> str:
     if error.errno in (errno.EACCES, errno.EPERM):
-        return f"{path} may not be opened by this user; run `sudo usermod -aG dialout $USER`, and log in again"
+        return f"{path} may not be opened by this user. Run `sudo usermod -aG dialout $USER`, and log in again"
     if error.errno in (errno.EBUSY, errno.EWOULDBLOCK):
-        return f"another program is using {path}; close nRF Connect, or whatever `fuser -v {path}` names"
+        return f"another program is using {path}. Close nRF Connect, or whatever `fuser -v {path}` names"
     if error.errno in (errno.ENOTTY, errno.EISDIR):
-        return f"{path} is not a serial port; {_FIND_IT}"
+        return f"{path} is not a serial port. {_FIND_IT}"
     return (
-        f"{path} cannot be opened ({error.strerror}); plug in the kit's DATA/POWER socket and switch it on. {_FIND_IT}"
+        f"{path} cannot be opened ({error.strerror}). Plug in the kit's DATA/POWER socket and switch it on. {_FIND_IT}"
     )

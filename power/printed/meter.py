@@ -13,6 +13,7 @@ from ..errors import MeterError
 from ..meter import Key, Meter, Reader, Sampling
 from ..polled import WattsReader, watts_header
 from ..traceformat import ChannelHeader, Flag
+from ..wording import sentence
 from .program import Program
 
 _FIRST_SECONDS = 15  # for its first reading, and for each of the next few
@@ -87,7 +88,9 @@ class PrintedMeter(Meter):
                     arrivals.append((heard_ns, []))
                 arrivals[-1][1].extend(readings)
                 if sum(len(each) for _, each in arrivals) > _MOST_LINES_A_SECOND * max(1, _seconds(arrivals)):
-                    raise MeterError("it prints faster than a meter reads; print each reading once, as it is taken")
+                    raise MeterError(
+                        "its program prints faster than any meter can read. Print each reading once, as it is taken"
+                    )
         return arrivals
 
     def _line_seconds(self, arrivals: Sequence[tuple[int, list[Reading]]]) -> float:
@@ -95,7 +98,7 @@ class PrintedMeter(Meter):
         together = median_low(len(readings) for _, readings in arrivals[:-1])
         if together > 1 and apart_seconds > _BURST_SECONDS:
             raise MeterError(
-                f"its readings come {together} at a time, so their times are unknown; print one number for each "
+                f"its readings come {together} at a time, so their times are unknown. Print one number for each "
                 "reading, and flush each line in every program of a pipe (`stdbuf -oL`, `awk -W interactive`)"
             )
         return apart_seconds / together
@@ -104,11 +107,11 @@ class PrintedMeter(Meter):
         said = program.last_error or ("" if had_readings else last_line)
         quoted = f" (it said {said[-300:]!r})" if said else ""
         if program.has_ended and had_readings:
-            return f"its program ended{quoted}; it must keep printing, as `while sleep 1; do PROGRAM; done` does"
+            return f"its program ended{quoted}. It must keep printing, as `while sleep 1. Do PROGRAM. Done` does"
         if program.has_ended:
-            return f"its program ended without a reading{quoted}; {self.limits.if_faulty}"
+            return f"its program ended without a reading{quoted}. {sentence(self.limits.if_faulty)}"
         return (
-            f"its program printed no reading for {seconds:g} s{quoted}; {self.limits.if_faulty}. "
+            f"its program printed no reading for {seconds:g} s{quoted}. {sentence(self.limits.if_faulty)} "
             "If it is slower than that, give its interval"
         )
 

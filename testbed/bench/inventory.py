@@ -242,7 +242,10 @@ def _check_groups(path: Path, groups: Groups, others: set[str], ini: bool) -> No
             raise BadInput(f"{path}: group {group} has {len(hosts)} hosts ({names}). Keep one.")
         for host in hosts:
             if host.access != "ssh" and group not in ROLES:
-                raise BadInput(f"{path}: {host.name} cannot be entered, so it cannot be {group}. Use another host.")
+                raise BadInput(
+                    f"{path}: gatewatt cannot log in to {host.name}, so it cannot be in the group {group}. Use "
+                    "another host."
+                )
     if not groups.keys() & set(ROLES):
         raise BadInput(_missing_group(path, ROLES[0], others, ini))
     for role in ROLES:
@@ -269,7 +272,9 @@ def _read_sensors(
     hosts = {host.name: host for group in ("meter", *reversed(ROLES)) for host in groups.get(group, ())}
     for name, own in variables.items():
         if own.get(_SENSORS) and name not in hosts and own[_SENSORS] not in dedicated:
-            raise BadInput(f"{path}: {name} has {_SENSORS}, but reads none where it is. Put it in the group meter.")
+            raise BadInput(
+                f"{path}: {name} has {_SENSORS}, but is in no group that reads sensors. Put it in the group meter."
+            )
     for host in hosts.values():
         entries, in_meter = host.variables.get(_SENSORS), host in groups.get("meter", ())
         if entries in dedicated and not in_meter:  # it has them from `all`, as the meter does
@@ -294,7 +299,7 @@ def _read_sensors(
 def _check_reader(sensor: Meter, host: Host, groups: Groups, readers: Mapping[str, Host]) -> None:
     if host.access != "ssh":
         raise BadInput(
-            f"it cannot be entered, so it cannot read a sensor. Move {_SENSORS} to a host that can, "
+            f"gatewatt cannot log in to it, so it cannot read a sensor. Move {_SENSORS} to a host that can, "
             "such as this machine (ansible_connection: local) in the group meter."
         )
     if sensor.name in readers:

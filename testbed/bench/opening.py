@@ -37,7 +37,8 @@ def open_bench(
         return open_virtual((_real_meter(meter),) if meter else None, untidiness)
     if meter:
         raise BadInput(
-            f"--meter is for the virtual bench, unless it is {NO_METER}. {inventory.path} chooses its own, with `kind`."
+            f"--meter is for the virtual bench; with an inventory it can only be {NO_METER}. Choose the meter with "
+            f"`kind` in {inventory.path}."
         )
     return open_physical(inventory, purpose)
 
@@ -58,5 +59,7 @@ def meter_option(manifest: Manifest) -> str | None:
 def _real_meter(kind: str) -> Meter:
     meter_class = find_meter(kind.lower(), "--meter")
     if keys := required_keys(meter_class):
-        raise BadInput(f"--meter {kind}: this kind needs {', '.join(keys)}. Describe it in an inventory, for --bench.")
+        raise BadInput(
+            f"--meter {kind}: this kind needs {', '.join(keys)}. Describe it in an inventory, and give that as --bench."
+        )
     return meter_class(meter_class.default_name)

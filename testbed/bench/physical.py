@@ -12,6 +12,7 @@ from dataclasses import replace
 from ...power.errors import BadInput
 from ...power.meter import Meter
 from ...power.sensors import with_default
+from ...power.wording import sentence
 from ...workloads.bench import CONTROLLER, RELAY, Bench, Target
 from ..agent.processes import machine_id
 from ..targets.agent import AgentTarget, connect
@@ -97,7 +98,7 @@ def _open_readers(
             for other_role, other in meters.values():
                 if (readers[other_role].machine, other.device) == (node.machine, sensor.device):
                     raise BadInput(
-                        f"{inventory.path}: {other} and {sensor} are the same device; {other.if_duplicated}."
+                        f"{inventory.path}: {other} and {sensor} are the same device. {sentence(other.if_duplicated)}"
                     )
             _claim(node, sensor.device, purpose)
         if own:

@@ -30,7 +30,7 @@ def on_private_link(job: Callable[[], T]) -> T:
     """Calls `job`, which must pickle, in a process that sees the interfaces NEAR and FAR and no network."""
     for program, package in (("setpriv", "util-linux"), ("unshare", "util-linux"), ("ip", "iproute2")):
         if not _find(program):
-            raise BadInput(f"the private link needs {program}, from the package {package}; run `gatewatt setup`")
+            raise BadInput(f"the private link needs {program}, from the package {package}. Run `gatewatt setup`")
     done = subprocess.run(
         [*_ENTER, sys.executable, "-P", "-m", __name__],
         input=pickle.dumps(job),
@@ -40,7 +40,7 @@ def on_private_link(job: Callable[[], T]) -> T:
     if done.returncode:
         message = done.stderr.decode(errors="replace").strip()
         if message.startswith("unshare:"):
-            message += "; allow user namespaces (on Ubuntu: sysctl kernel.apparmor_restrict_unprivileged_userns=0)"
+            message += ". Allow user namespaces (on Ubuntu: sysctl kernel.apparmor_restrict_unprivileged_userns=0)"
         raise Failure(f"the private link failed: {message or f'its process ended with status {done.returncode}'}")
     result = pickle.loads(done.stdout)
     if isinstance(result, Exception):

@@ -32,8 +32,8 @@ def for_inventory(campaign: Campaign, inventory: Inventory | None) -> Campaign:
     needed_seconds = Durations(replace(campaign.settings, min_seconds=0), max(periods, default=0)).load_seconds
     shortest_seconds = min((each.count - 1) / each.rate_hz for each in rations)
     too_short = (
-        f"the stated count lasts only {shortest_seconds:.3g} s at its rate, and the slowest meter needs "
-        f"{needed_seconds:.3g} s to give any energy. Raise the count, or lower the rate"
+        f"the load that the campaign states lasts only {shortest_seconds:.3g} s at its rate, and the slowest meter "
+        f"needs {needed_seconds:.3g} s to give any energy. Raise the count, or lower the rate"
     )
     return replace(
         campaign,

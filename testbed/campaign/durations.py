@@ -82,10 +82,10 @@ class Durations:
     @property
     def notice_for_log(self) -> str:
         least = max(self.settings.min_seconds, _SLOW_SECONDS)
-        slower = f" For a log of one a second, give --set min_seconds={_LOAD}." if least < _LOAD else ""
+        slower = f" If your meter logs one sample a second, give --set min_seconds={_LOAD}." if least < _LOAD else ""
         return (
-            f"No meter is read: keep your own recording, at {_LOAD / least:.3g} samples a second or more, from before "
-            f"the first run until after the last.{slower}"
+            f"No meter is read. Record with your own meter, at {_LOAD / least:.3g} samples a second or more, from "
+            f"before the first run until after the last.{slower}"
         )
 
     def _at_least(self, seconds: float, samples: int) -> float:

@@ -116,7 +116,9 @@ def _workload(chosen: Entry | None, top: dict[str, Entry], path: Path) -> Worklo
     name = str(_single(chosen, choice(*WORKLOADS.names()))) if chosen else next(iter(blocks), DEFAULT_WORKLOAD)
     workload = WORKLOADS.find(name)
     if other := next((key for key in blocks if key != name), None):
-        raise BadInput(f"{top[other].place}: {other} is only for `workload: {other}`. Change either.")
+        raise BadInput(
+            f"{top[other].place}: {other} is only for `workload: {other}`. Name that workload, or remove this section."
+        )
     if not workload.block_help:
         return workload
     if name not in top:

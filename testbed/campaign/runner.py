@@ -144,6 +144,6 @@ def _other_work(run: Run) -> str:
         return ""
     role = "meter" if "meter" in busy else next(iter(busy))
     return (
-        f"the {role} node's machine was busy (its host stole {busy[role].steal_percent:.0f}% of its time, "
+        f"the {role}'s machine was busy (its hypervisor stole {busy[role].steal_percent:.0f}% of its time, "
         f"and other programs took {busy[role].other_cpu_percent:.0f}%)"
     )

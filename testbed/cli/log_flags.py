@@ -125,9 +125,9 @@ def _hints(
     if volts is not None and not 0 < volts < math.inf:
         raise BadInput(f"--volts {volts:g}: give a number above zero")
     if interval and time_column:
-        raise BadInput("--interval takes the place of a time column; drop it, or drop --time-column")
+        raise BadInput("--interval takes the place of a time column. Drop it, or drop --time-column")
     if energy_column and (power_column or current_column):
-        raise BadInput("--energy-column takes the place of power and current; give only one of their flags")
+        raise BadInput("--energy-column takes the place of power and current. Give only one of their flags")
     return Hints(
         columns=_given(
             time=time_column, power=power_column, current=current_column, voltage=voltage_column, energy=energy_column

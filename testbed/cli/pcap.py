@@ -188,7 +188,7 @@ def replay(
       gatewatt pcap replay probe.pcapng --wire
     """
     if interface is not None and not wire:
-        raise BadInput(f"--interface would send real frames on {interface}; add --wire if that is what you want")
+        raise BadInput(f"--interface would send real frames on {interface}. Add --wire if that is what you want")
     if wire:
         _replay_on_wire(_source(file), speed, connection, interface, format, udp)
         return
@@ -219,7 +219,7 @@ def _replay_on_wire(
         raise Failure(
             f"{outcome.frames - outcome.captured} of {outcome.frames} frames were not captured again: they are "
             f"longer than the link's MTU (the longest has {max(len(frame.data) for frame in planned)} bytes), "
-            "or came too fast for it; raise the MTU or lower --speed"
+            "or came too fast for it. Raise the MTU or lower --speed"
         )
 
 
@@ -242,7 +242,7 @@ def _source(file: Path) -> "Source":
     if str(file) != "-":
         return file
     if sys.stdin.isatty():
-        raise BadInput("standard input is a terminal; pipe a capture in, or name a file")
+        raise BadInput("standard input is a terminal. Pipe a capture in, or name a file")
     return sys.stdin.buffer
 
 

@@ -44,9 +44,11 @@ def plan(
 
     chosen = load_campaign(campaign, overrides or ())
     timings, basis = [], "a rough forecast for the virtual bench; boards are slower, so try --pilot"
+    pilot = pilot and not earlier
     periods: Sequence[float | None] = ()
     metered = (meter or "").lower() != NO_METER
-    needs_bench = chosen.workload.cells_depend_on_bench
+    builds_firmware = any(chosen.forecast(cell).builds_firmware for cell in chosen.cells)
+    needs_bench = chosen.workload.cells_depend_on_bench and not builds_firmware
     if earlier or pilot or bench or needs_bench:
         from ...workloads.bench import ROLES
         from ..bench.opening import find_inventory
@@ -63,10 +65,10 @@ def plan(
         if inventory and not meters:
             metered, meter = False, NO_METER
         periods = [each.sample_seconds(chosen.settings.sampling) for each in meters if metered]
-        if needs_bench or (pilot and not earlier):
+        if needs_bench or pilot:
             with open_campaign(chosen, inventory, meter) as opened:
                 chosen, periods = opened.campaign, periods_seconds(opened.recorder.header.channels)
-                if pilot and not earlier:
+                if pilot:
                     timings = from_pilot(chosen, opened.bench)
                     basis = f"from a pilot of {len(timings)} cells" if timings else "from the stated rate and count"
         if earlier:
@@ -87,6 +89,11 @@ def plan(
     )
     for line in chosen.omissions:
         say(line)
+    if builds_firmware and not pilot:
+        say(
+            "`gatewatt run` will first build this campaign's firmware, which may take minutes that are not counted "
+            "here. It will then leave out any cell that does not fit, or that the bench cannot run."
+        )
     if not metered:
         say(estimator.durations.notice_for_log)
     if None in periods:

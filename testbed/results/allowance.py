@@ -46,4 +46,4 @@ def common_shift(
                 channels.add(channel)
     if len(channels) > 1 and (least := max(min(ratios), 1 / max(ratios)) - 1) >= 0.01:
         # Nodes were seen to drift by up to twice as much as one another.
-        yield Allowance(2 * least, "every node moved the same way, and no recorded software changed")
+        yield Allowance(2 * least, "every channel moved the same way, and no recorded software changed")

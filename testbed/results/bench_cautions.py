@@ -22,6 +22,6 @@ def bench_cautions(manifest: Manifest, runs: Sequence[Run]) -> Iterator[str]:
             yield f"the {other} ran on the {role}'s machine, so the {role}'s energy includes the work of both"
         if settings.get("access") == "none":
             yield (
-                f"the {role} could not be entered, so its software, frequency, temperature and other work are unknown, "
-                "and a change in any of them would pass for an effect of the factors"
+                f"gatewatt could not log in to the {role}, so its software, frequency, temperature and other work are "
+                "unknown, and a change in any of them would pass for an effect of the factors"
             )

@@ -68,7 +68,8 @@ def choose(
             raise BadInput(f"--metric: {unknown('column', written, list(known))}")
         if channels and found[0].channel not in ("", *channels):
             raise BadInput(
-                f"--metric {written} is the {found[0].channel}'s, which --channel leaves out. Change either."
+                f"--metric {written} is the {found[0].channel}'s, which --channel leaves out. Choose another --metric "
+                "or --channel."
             )
         chosen |= {each.name: each for each in found}
     return list(chosen.values())

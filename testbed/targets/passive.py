@@ -27,5 +27,5 @@ class PassiveTarget(Target):
             return f"{self.name} has no address to send to. Give it a gatewatt_address."
         return (
             f"{self.name} has gatewatt_access: none, and this workload runs programs there. "
-            "Use another workload, or a host that gatewatt can enter."
+            "Use another workload, or a host that gatewatt can log in to."
         )

@@ -45,9 +45,11 @@ def open_line(port: str, baud: int) -> Iterator[Line]:
             settings[tty.ISPEED] = settings[tty.OSPEED] = getattr(termios, f"B{baud}")
             termios.tcsetattr(descriptor, termios.TCSAFLUSH, settings)
         except BlockingIOError:
-            raise RunFailed(f"{port} is in use by another program. Close that") from None
+            raise RunFailed(f"{port} is in use by another program. Close that program") from None
         except termios.error:
-            raise RunFailed(f"{port} is not a serial port. Look for the device's under /dev/serial/by-id") from None
+            raise RunFailed(
+                f"{port} is not a serial port. Look for the device's port under /dev/serial/by-id"
+            ) from None
         # A pseudo-terminal takes a speed, and ignores it.
         yield Line(descriptor, None if os.ttyname(descriptor).startswith("/dev/pts/") else baud)
     finally:

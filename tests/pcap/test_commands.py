@@ -113,7 +113,7 @@ def test_a_file_cut_in_mid_frame_gives_its_rows_and_a_warning(capture, visits, t
         ("replay ethernet.pcapng --connection 999", "has no connection 999"),
         ("replay ethernet.pcapng --speed 0", "speed of 0"),
         ("replay ethernet.pcapng --speed nan --wire", "speed of nan"),
-        ("replay ethernet.pcapng --interface absent0", "add --wire"),
+        ("replay ethernet.pcapng --interface absent0", "Add --wire"),
     ],
 )
 def test_bad_input_gets_one_message_and_no_output(tmp_path, arguments, said):

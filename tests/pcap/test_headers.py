@@ -167,7 +167,7 @@ def test_udp_that_only_shares_a_tunnels_port_stays_udp(port, payload):
         (1, outer(b"\3\3" + bytes(6) + ipv4(*SEGMENTS[0]), 1), "of ICMP"),
         (1, outer(bytes(40), 50), "of IPsec"),
         (1, outer(bytes(40), 132), "of IP protocols other than TCP and UDP"),
-        (1, over_udp(53, bytes(20)), "of UDP; add --udp"),
+        (1, over_udp(53, bytes(20)), "of UDP. Add --udp"),
         (1, outer(bytes(12) + b"\x10" + bytes(7), 6), "with impossible lengths"),
         (1, outer(bytes(32), 6, fragment=9), "with fragments of IP packets that are not whole"),
         (1, ADDRESSES + b"\x81\0\0\1" * 99, "with more than 64 headers"),
@@ -191,7 +191,7 @@ def test_a_frame_cut_inside_its_headers_names_the_snap_length():
     frame, warnings = ethernet(ipv4(*SEGMENTS[0])), []
     content = build.pcap([]) + struct.pack("<4I", 0, 0, 40, len(frame)) + frame[:40]
     assert list(read_connections(io.BytesIO(content), warnings.append)) == []
-    assert "left out 1 frame cut off inside the headers; capture with a longer snap length" in warnings[0]
+    assert "left out 1 frame cut off inside the headers. Capture with a longer snap length" in warnings[0]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -67,7 +67,7 @@ def test_all_connections_share_one_bound_and_the_small_ones_are_spared(monkeypat
     )
     assert peak < 200 * 11 * 1400 / 2
     assert found == [(8, 0, True), *[(14 + bool(first), missing_bytes, False)] * 200]
-    assert ["waited for missing frames" in warning for warning in warnings] == [True]
+    assert ["waiting for missing frames" in warning for warning in warnings] == [True]
 
 
 def test_fragments_that_are_never_completed_have_a_bound(monkeypatch):

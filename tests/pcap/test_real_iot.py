@@ -101,7 +101,7 @@ def test_udp_rows_need_the_flag_and_the_warning_leads_to_them(capture, flows):
     without = gatewatt("pcap", "timing", capture, "--format", "json")
     assert [row["protocol"] for row in json.loads(without.stdout)] == ["mqtt", "http2"]
     count = sum(flow.frames for name, flow in flows.items() if name not in ("mqtt", "http2"))
-    assert f"left out {count} frames of UDP; add --udp" in without.stderr
+    assert f"left out {count} frames of UDP. Add --udp" in without.stderr
     piped = capture.read_bytes().decode("latin-1")
     done = gatewatt("pcap", "timing", "-", "--udp", "--format", "json", input=piped, encoding="latin-1")
     assert json.loads(done.stdout) == [flow.row() for flow in flows.values()]

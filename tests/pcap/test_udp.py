@@ -212,7 +212,7 @@ def test_without_tshark_the_rows_stay_and_a_warning_explains_their_empty_steps(m
     warnings = []
     [flow] = read(datagrams(*psk_session()), warnings.append)
     assert (flow.protocol, flow.frames, flow.tls_version, milliseconds(flow)) == ("dtls", 5, None, {})
-    assert "without tshark; run `gatewatt setup`" in warnings[0]
+    assert "without tshark. Run `gatewatt setup`" in warnings[0]
 
 
 def test_coap_counts_requests_and_not_their_repeats():

@@ -84,10 +84,10 @@ def test_a_device_is_followed_to_a_new_number_and_its_successor_is_not_read(sysf
     ("keys", "words"),
     [
         ({"device": "ina238"}, r"no device of this name.*it has cpu_thermal, ina226, ina3221\)"),
-        ({"device": "ina226"}, r"2 sensors match; give one as `path`.*/1-0041 or .*/1-0044$"),
+        ({"device": "ina226"}, r"2 sensors match. Give one as `path`.*/1-0041 or .*/1-0044$"),
         ({"device": "cpu_thermal"}, "shows no power"),
-        ({"device": "ina3221", "input": 4}, "no such input; choose one of 1 VDD_IN, 2 VDD_CPU_GPU_CV$"),
-        ({"path": "/nowhere"}, "no folder /nowhere; correct the path"),
+        ({"device": "ina3221", "input": 4}, "no such input. Choose one of 1 VDD_IN, 2 VDD_CPU_GPU_CV$"),
+        ({"path": "/nowhere"}, "no folder /nowhere. Correct the path"),
     ],
 )
 def test_a_wrong_entry_gets_its_remedy(sysfs, keys, words):

@@ -109,7 +109,7 @@ def test_a_password_works_however_it_is_given_and_is_shown_nowhere(model, tmp_pa
             with plug.open(Sampling()) as reader:
                 assert "s3cr" not in f"{plug} {plug!r} {plug.device} {reader.header}"
         assert {plug.location for plug in ways} == {f"url {server.url}"}
-        assert "wants a password; give it as `password`" in check(plug_at(server)).problem
+        assert "wants a password. Give it as `password`" in check(plug_at(server)).problem
         refused = check(plug_at(server, password="s3cr")).problem
         assert "refuses the password" in refused and "s3cr" not in refused
 
@@ -130,8 +130,8 @@ def test_curl_reads_the_same_shelly_and_one_challenge_serves_many_readings(clock
 def test_one_of_several_meters_has_to_be_chosen(model):
     with serve(model) as server:
         server.outlets = 2
-        assert "give `input`: 1 for" in check(plug_at(server)).problem
-        assert "give `input`" in check(plug_at(server, input=3)).problem
+        assert "with `input`: 1 for" in check(plug_at(server)).problem
+        assert "with `input`" in check(plug_at(server, input=3)).problem
         assert check(plug_at(server, input=2)).watts == 2.5
         distinct(parse_sensor(f"n{n}", {"kind": model, "url": server.url, "input": n}) for n in (1, 2))
 
@@ -166,7 +166,7 @@ def test_a_plug_that_times_out_or_is_away_gives_its_cause(monkeypatch):
     with serve("shelly") as server:
         released = threading.Event()
         server.override = lambda *request: released.wait(60) and None
-        assert "did not answer in 0.05 s; check its address" in check(plug_at(server)).problem
+        assert "did not answer in 0.05 s. Check its address" in check(plug_at(server)).problem
         released.set()
     assert "cannot be reached (Connection refused)" in check(plug_at(server)).problem
 

@@ -204,7 +204,7 @@ def problem_with(port):
 
 
 def test_a_port_that_cannot_be_used_gives_its_cause_and_remedy(tmp_path, monkeypatch):
-    assert "plug in" in problem_with(tmp_path / "absent")
+    assert "Plug in" in problem_with(tmp_path / "absent")
     (tmp_path / "file").write_text("mine")
     assert "not a serial port" in problem_with(tmp_path / "file") and (tmp_path / "file").read_text() == "mine"
     with on_pty(Ppk2Device(pulses)) as port, closing(Port(port)):

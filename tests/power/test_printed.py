@@ -111,9 +111,9 @@ BURSTS = "import os, time\nwhile os.write(1, b'2.5\\n' * 20): time.sleep(0.2)"
     ("run", "words"),
     [
         ("no-such-meter", "not found"),
-        ("echo 2.5", "it must keep printing"),
+        ("echo 2.5", "It must keep printing"),
         ("echo broken >&2; exit 3", "ended without a reading (it said 'broken')"),
-        ("yes 2.5", "faster than a meter reads"),
+        ("yes 2.5", "faster than any meter can read"),
         (shlex.join([sys.executable, "-c", BURSTS]), "at a time"),
     ],
 )
@@ -142,8 +142,8 @@ def test_sigrok_gives_watts_or_their_factors():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("V1: 5 V DC;I1: 1 A DC;V2: 12 V DC", "choose one output's"),
-        ("P1: 3 mA DC", "state the supply's voltage"),
+        ("V1: 5 V DC;I1: 1 A DC;V2: 12 V DC", "Choose those of one output"),
+        ("P1: 3 mA DC", "State the supply's voltage"),
         ("P1: 3 V DC", "neither watts nor amps"),
         ("V: 230 V AC;I: 20 mA AC", "are not watts"),
         ("P1: 3 W HOLD", "no live reading"),

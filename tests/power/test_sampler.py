@@ -169,12 +169,12 @@ def posing(identity):
     [
         (Ina219Chip(constant()), replace(SERVER, address=0x44), "nothing answers.*i2cdetect"),
         (Ina219Chip(constant()), replace(SERVER, bus=7), "/dev/i2c-7 does not exist.*overlays"),
-        (Ina219Chip(constant()), as_kind(SERVER, "ina226"), "set `chip: ina219`"),
-        (Ina226Chip(constant()), SERVER, "an INA226.*set `chip: ina226`"),
-        (posing({0xFE: 0x5449, 0xFF: 0x2270}), SERVER, "INA260.*set `chip: ina260`"),
-        (posing({0xFE: 0x5449, 0xFF: 0x3220}), as_kind(SERVER, "ina226"), "INA3221.*set `chip: ina3221`"),
+        (Ina219Chip(constant()), as_kind(SERVER, "ina226"), "Set `chip: ina219`"),
+        (Ina226Chip(constant()), SERVER, "an INA226.*Set `chip: ina226`"),
+        (posing({0xFE: 0x5449, 0xFF: 0x2270}), SERVER, "INA260.*Set `chip: ina260`"),
+        (posing({0xFE: 0x5449, 0xFF: 0x3220}), as_kind(SERVER, "ina226"), "INA3221.*Set `chip: ina3221`"),
         (posing({0x3E: 0x5449, 0x3F: 0x2371}), SERVER, "INA237.*kind: hwmon"),
-        (posing({}), SERVER, "is no INA219"),
+        (posing({}), SERVER, "is not an INA219"),
         (None, SERVER, "locked.*ETIMEDOUT"),
     ],
 )

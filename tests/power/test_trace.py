@@ -72,7 +72,7 @@ def test_invalid_and_newer_headers_are_refused(read):
     for line in (b"", LINE[:90], b"[]\n", LINE.replace(b"0.004", b'"x"'), LINE.replace(b'ns": 10', b'ns": 0')):
         with pytest.raises(BadInput, match=r"power\.trace: line 1"):
             read(line)
-    with pytest.raises(BadInput, match=r"format 2.*upgrade"):
+    with pytest.raises(BadInput, match=r"format 2.*Upgrade"):
         read(json.dumps({"gatewatt_trace": 2}).encode())
 
 

@@ -133,7 +133,7 @@ def test_a_command_is_executed_the_stated_number_of_times(player, closed):
         ("factors: {rate: 1/s, clients: 1, requests: 3}", "Raise requests to 4"),
         ("command: {client: 'ping {address}'}", "must state what it may be sent"),
         ("command: {client: 'ping {address}', executions: 5}", "executions needs a pace"),
-        ("factors: {rate: 1/s}\ncommand: {client: ping other.test, executions: 5}", "load goes only to its address"),
+        ("factors: {rate: 1/s}\ncommand: {client: ping other.test, executions: 5}", "load may go only to its address"),
         ("command: {client: 'ping {address}', server: sleep 9, port: 8000}", "Take server out"),
     ],
 )

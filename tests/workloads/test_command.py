@@ -151,7 +151,7 @@ def test_a_factor_keeps_its_name_when_a_release_adds_a_setting_of_that_name(writ
         ("workload: web\ncommand: {client: a}", "c.yml:2: command is only for"),
         ("command:\n  clint: a", "c.yml:2: unknown key 'clint'. Did you mean client"),
         ("command:\n  server: a", "needs a client"),
-        ("command:\n  server: a\n  client: b", "c.yml:2: say how to know that the server is ready"),
+        ("command:\n  server: a\n  client: b", "c.yml:2: gatewatt cannot tell when the server is ready"),
         ("command:\n  client: []", "client is empty"),
         ("command:\n  client: a | b", "without a shell, so | would do nothing"),
         ("command:\n  client: a 'b", "no closing quotation"),
@@ -170,8 +170,8 @@ def test_a_factor_keeps_its_name_when_a_release_adds_a_setting_of_that_name(writ
         ("factors: {seed: 1}\ncommand: {client: 'a {seed}'}", "seed is a setting"),
         ("factors: {interval: 1, rate: 1}\ncommand: {client: a}", "interval and rate each set the pace"),
         ("factors: {interval: soon}\ncommand: {client: a}", "c.yml:1: interval: cannot read 'soon'"),
-        ("factors: {radio: lte}\ncommand: {client: a}", "`radio`, needs a port"),
-        ("capture: full\ncommand: {client: a, port: 1883}", "needs a port from 8000 to 8999"),
+        ("factors: {radio: lte}\ncommand: {client: a}", "`radio` need a port"),
+        ("capture: full\ncommand: {client: a, port: 1883}", "need a port from 8000 to 8999"),
     ],
 )
 def test_bad_input_is_named_with_its_line(written, text, message):

@@ -98,7 +98,7 @@ def test_the_library_itself_says_that_acceleration_is_off(player, library):
 def test_a_wrong_answer_fails_the_run(player, monkeypatch):
     wrong = replace(ALGORITHMS["aes-128-ofb"], mode="cfb")
     monkeypatch.setitem(ALGORITHMS, "aes-128-ofb", wrong)
-    with pytest.raises(RunFailed, match="mbedtls gives a wrong answer for aes-128-ofb, by NIST"):
+    with pytest.raises(RunFailed, match="mbedtls gives a wrong answer for aes-128-ofb, according to NIST"):
         player.play(strict.cells(library="mbedtls", algorithm="aes-128-ofb"))
 
 
@@ -107,7 +107,7 @@ def test_a_wrong_answer_under_load_fails_the_run(player):
     with player.prepared(campaign) as load:
         load.probe()
         player.bench.shell("server").put("job", Job(input=b"other").packed(expected=bytes(32)))
-        with pytest.raises(RunFailed, match="wrong answer came under load"):
+        with pytest.raises(RunFailed, match="gave a wrong answer under load"):
             load.run(10, 60)
 
 

@@ -96,7 +96,10 @@ class CommandAdvisor(Advisor):
 
     def warnings(self, cells: Sequence[Cell]) -> Iterator[str]:
         if (most := max(map(self._recipe.operations_in, cells))) > 1:
-            yield f"each operation bears only its share of an execution of the client, which did up to {most}"
+            yield (
+                f"each operation bears only its share of the cost of starting the client, which did up to {most} in "
+                "one execution"
+            )
 
     def _command(self, place: str, argv: Sequence[str], cell: Cell) -> Snippet:
         return Snippet(place, shlex.join(fill(word, self._values(cell)) for word in argv))

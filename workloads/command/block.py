@@ -31,8 +31,8 @@ def read_recipe(block: Entry, factors: Sequence[Entry], folder: Path) -> Recipe:
         raise BadInput(f"{block.place}: command needs a client, such as `client: [my-client, '{{address}}']`.")
     if "server" in entries and not {"port", "ready"} & set(entries):
         raise BadInput(
-            f"{entries['server'].place}: say how to know that the server is ready: "
-            "give the TCP port that it listens on, or as `ready` a text that it prints on standard error."
+            f"{entries['server'].place}: gatewatt cannot tell when the server is ready. Give the `port` that it "
+            "listens on, or give as `ready` a text that it prints on standard error."
         )
     given: dict[str, Any] = {key: _argv(entries[key]) for key in ("server", "client") if key in entries}
     readers: dict[str, Reader] = {
@@ -68,7 +68,8 @@ def check_recipe(block: Entry, recipe: Recipe, cells: Iterable[Cell], *, full_ca
                 raise BadInput(f"{places[key]}: {key}: {error}") from None
     if full_capture and recipe.port not in PORTS:
         raise BadInput(
-            f"{block.place}: `capture: full`, like `radio`, needs a port from {PORTS[0]} to {PORTS[-1]}. Change either."
+            f"{block.place}: `capture: full` and the factor `radio` need a port from {PORTS[0]} to {PORTS[-1]}, since "
+            "only those are captured. Give the command such a `port`, or leave them out."
         )
 
 
@@ -115,9 +116,11 @@ def _files(entry: Entry, folder: Path) -> dict[str, File]:
                 f"{entry.place}: files: {path} is not a readable file. Paths start at the campaign's folder."
             )
         if path.name in files:
-            raise BadInput(f"{entry.place}: files: two are named {path.name}, and all go in one folder. Rename one.")
+            raise BadInput(
+                f"{entry.place}: files: two are named {path.name}, and all are copied into one folder. Rename one."
+            )
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise BadInput(f"{entry.place}: files: {path} is over {MAX_FILE_BYTES >> 20} MiB. Install it on the nodes.")
+            raise BadInput(f"{entry.place}: files: {path} is over {MAX_FILE_BYTES >> 20} MiB. Install it on the hosts.")
         files[path.name] = File(path.read_bytes(), os.access(path, os.X_OK))
     return files
 

@@ -68,16 +68,19 @@ class Command(Workload):
             )
 
     def for_closed_server(self, cells: Sequence[Cell], stated: Set[str]) -> "Command":
-        recipe, closed = self.recipe, "the server cannot be entered (gatewatt_access: none)"
+        recipe, closed = self.recipe, "gatewatt cannot log in to the server (gatewatt_access: none)"
         if recipe.server or recipe.keys != PLAIN:
             key = "server" if recipe.server else "keys"
             raise BadInput(f"{closed}, so nothing can be started or put there. Take {key} out of the command.")
         if not self._uses_address:
-            raise BadInput(f"{closed}, and load goes only to its address. Write {{address}} for it in the client.")
+            raise BadInput(
+                f"{closed}, so the load may go only to its address. Write {{address}} for it in the client's command."
+            )
         if not recipe.executions:
             raise BadInput(
-                f"{closed}, so the campaign must state what it may be sent. Give a factor such as `rate: 2/s`, and "
-                "under command such as `executions: 40`: those of one run, its probe included."
+                f"{closed}, so the campaign must state what it may be sent. Give a factor such as `rate: 2/s`. Under "
+                "command, also give the number of executions in one run, its probe included, such as `executions: "
+                "40`."
             )
         workload = copy(self)
         workload.needs = {**shell_on("client"), "server": {ClosedServer}, **shell_on(*["capture"] * bool(recipe.port))}

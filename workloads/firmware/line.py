@@ -174,7 +174,7 @@ class Line:
     def _write(self, data: bytes) -> None:
         while data:
             if not select.select([], [self._descriptor], [], _PROMPT_SECONDS)[1]:
-                raise RunFailed("the device hung: it takes nothing from its serial line")
+                raise RunFailed("the device hung: it no longer reads from its serial line")
             try:
                 with contextlib.suppress(BlockingIOError):
                     data = data[os.write(self._descriptor, data) :]

@@ -115,7 +115,7 @@ def _users(name: str) -> Path | None:
     if not (given := os.environ.get(VARIABLE)):
         return None
     if not (root := Path(given).expanduser().absolute()).is_dir():
-        raise BadInput(f"{VARIABLE} is {given}, which is no folder. Correct it, or unset it.")
+        raise BadInput(f"{VARIABLE} is {given}, which is not a folder. Correct it, or unset it.")
     folders = [root, *sorted(root.glob("*/"))]
     if not any((folder / package.landmark).is_file() for folder in folders for package in PACKAGES.values()):
         raise BadInput(f"{VARIABLE}: {root} holds no source of {', '.join(PACKAGES)}. Correct it, or unset it.")

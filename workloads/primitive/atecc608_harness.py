@@ -43,7 +43,7 @@ class Chip:
         self.call("init", settings)
         self.config = self.fetch("read_config_zone")
         if self.config[6] != 0x60:
-            sys.exit(f"the chip at {device} is no ATECC608: its revision is {self.config[4:8].hex()}")
+            sys.exit(f"the chip at {device} is not an ATECC608: its revision is {self.config[4:8].hex()}")
 
     def call(self, name: str, *arguments: object) -> None:
         if status := getattr(self.library, f"atcab_{name}")(*arguments):

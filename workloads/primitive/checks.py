@@ -34,7 +34,9 @@ def checks_of(trial: Trial, seed: int) -> list[Check]:
 def judge(trial: Trial, check: Check, answer: bytes) -> bytes:
     """Gives what every load must answer again, which is empty if that is random."""
     if not check.accepts(answer):
-        raise RunFailed(f"{trial.library.name} gives a wrong answer for {trial.algorithm.name}, by {check.source}")
+        raise RunFailed(
+            f"{trial.library.name} gives a wrong answer for {trial.algorithm.name}, according to {check.source}"
+        )
     primitive, mode = trial.algorithm.primitive, trial.algorithm.mode
     return b"" if mode in _RANDOM_MODES and (primitive, mode) not in _DETERMINED else answer
 

@@ -29,7 +29,7 @@ def _read_i2c_device(text: str) -> str:
     found = re.fullmatch(r"(?:/dev/)?(?:i2c-)?(\d{1,3})(?:-00|[:-]0x)([0-7][\da-f])", text.lower(), re.ASCII)
     if not found or int(found[1]) > 255 or not 0x08 <= int(found[2], 16) <= 0x77:
         raise ValueError(
-            f"{text[:60]!r} is no I2C device. Write its bus and its 7-bit address as Linux does, such as 1-0060."
+            f"{text[:60]!r} is not an I2C device. Write its bus and its 7-bit address as Linux does, such as 1-0060."
         )
     return f"{int(found[1])}-00{found[2]}"
 
@@ -65,7 +65,7 @@ def resolve(cell: Cell) -> Cell:
     if on_device := cell["target"] != LINUX:
         _check_for_device(cell, library)
     elif library.name == OWN:
-        raise Impossible("the library own is your firmware's, so it needs a microcontroller as the target")
+        raise Impossible("`library: own` means your own firmware, so it needs a microcontroller as the target")
     if on_device and not library.has(algorithm):
         able = ", ".join(name for name in rules() if library_named(name).has(algorithm))
         if not able:

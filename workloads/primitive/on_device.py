@@ -1,8 +1,6 @@
 """A primitive on a microcontroller: its firmware, and the conversation that checks and measures it."""
 
 import json
-import sys
-import time
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +14,7 @@ from ..firmware import building, device
 from ..firmware.boards import Board, emulated_board
 from ..firmware.building import Image, Recipe
 from ..firmware.device import Console
+from ..firmware.fitting import not_on_bench, try_each
 from ..firmware.line import Line, Refused, Reply, facts_of
 from ..firmware.sources import source
 from ..modelled import Modelled
@@ -56,24 +55,23 @@ def packages(trials: Sequence[Trial]) -> list[str]:
 
 def forecast(trial: Trial) -> Forecast:
     instructions = 1000 + 100 * trial.input_bytes if trial.algorithm.sized else 10e6
-    return Forecast(instructions * device.SECONDS_PER_INSTRUCTION, file_bytes=8000, emulated_seconds=0.5)
+    return Forecast(
+        instructions * device.SECONDS_PER_INSTRUCTION,
+        file_bytes=8000,
+        emulated_seconds=0.5,
+        builds_firmware=trial.library.name != OWN,
+    )
 
 
 def unsupported(console: Console | None, trials: Sequence[Trial]) -> dict[Trial, str | None]:
-    """Builds each image, since only that tells whether it fits."""
-    began, told, reasons = time.monotonic(), False, {}
     if console and not (console.emulated or console.firmware):
         flashed = {trial.library.name for trial in trials if console.board_for(trial.target)}
         if flashed > {OWN}:
             raise BadInput(
                 f"the other libraries would erase your firmware on {console.name}. "
-                "Give it a gatewatt_firmware, or measure the library own in a campaign by itself."
+                "Give it a gatewatt_firmware, or measure `library: own` in a campaign by itself."
             )
-    for trial in trials:
-        if not told and (told := time.monotonic() - began > 2):
-            print("Building firmware. That may take minutes, and is kept for the next time.", file=sys.stderr)
-        reasons[trial] = _why_unsupported(console, trial)
-    return reasons
+    return try_each(trials, lambda trial: _why_unsupported(console, trial))
 
 
 def image_of(console: Console, trial: Trial) -> Image | None:
@@ -161,7 +159,7 @@ class _Operations:
         if done.number("operations") != count or not done.number("count"):
             raise RunFailed(f"the firmware did not count the {count} operations that were asked for")
         if self.line.ask("check").number("crc") != zlib.crc32(self.expected) and self.expected:
-            raise RunFailed(f"a wrong answer came under load from {self.trial.library.name}")
+            raise RunFailed(f"{self.trial.library.name} gave a wrong answer under load")
         self.counted = done.number("count")
         return Execution(count, "controller", done.sent_ns, done.received_ns)
 
@@ -200,12 +198,11 @@ def _about(trial: Trial, image: Image | None, greeting: Reply) -> dict[str, Valu
 
 def _why_unsupported(console: Console | None, trial: Trial) -> str | None:
     if not console or not console.is_a(trial.target):
-        emulated = "" if console else ". The virtual bench emulates one, unless it has --meter"
-        return f"this bench's server is no {trial.target} on a serial port{emulated}"
+        return not_on_bench(console, "server", trial.target)
     if trial.library.name == OWN:
         return _why_not_in_own_firmware(console, trial)
     if not (image := image_of(console, trial)):
-        return f"gatewatt has no board file for {console.name}, so it can measure only the library own there"
+        return f"gatewatt has no board file for {console.name}, so it can measure only `library: own` there"
     building.footprint(_recipe(trial, image.board), SOURCES / "footprint.c")  # now, so that no run waits for it
     heap_bytes = _LEAST_HEAP_BYTES if trial.algorithm.sized else _PUBLIC_KEY_HEAP_BYTES
     if reason := image.why_too_large(heap_bytes + 2 * trial.input_bytes + _SPARE_BYTES):
@@ -216,7 +213,7 @@ def _why_unsupported(console: Console | None, trial: Trial) -> str | None:
 
 def _why_not_in_own_firmware(console: Console, trial: Trial) -> str | None:
     if console.emulated:
-        return "the library own needs your device in an inventory, for --bench"
+        return "`library: own` needs your own device; describe it in an inventory, and give that as --bench"
     with console.boot(None) as line:
         version = line.greet().facts.get("version", "")
         if version.startswith(_OUR_VERSION) and console.board_for(trial.target) and not console.firmware:

@@ -11,7 +11,7 @@ from ..finding import Check, Finding
 
 TOLERANCE = 0.1  # a real processor spends a little on waking for each pulse
 
-_QUIETER = "Stop other work on that node, and check that nothing else draws current through its sensor."
+_QUIETER = "Stop other work on that host, and check that nothing else draws current through its sensor."
 
 
 def judge(manifest: Manifest, runs: Sequence[Run]) -> Iterator[Finding]:

@@ -35,7 +35,10 @@ _read_protocol = choice(
 
 def _protocol(text: str) -> Value:
     if text.lower() in _SECURE_SCHEMES:
-        raise ValueError(f"write {text.lower()[:-1]} here, and give its key under security, such as ecdsa-p256.")
+        raise ValueError(
+            f"security is a factor of its own. Write {text.lower()[:-1]} here, and give a key under `security`, such "
+            "as ecdsa-p256."
+        )
     if text.lower().replace("/", "") in ("http3", "h3", "quic"):
         raise ValueError("HTTP/3 is not offered, since Debian 12's nginx and curl lack it. Try http2, or coap for UDP.")
     return _read_protocol(text)
@@ -125,7 +128,7 @@ def _check_scenario(scenario: Scenario) -> None:
     if scenario.on_device:
         check_possible(scenario)
     if scenario.may_lose and scenario.payload_bytes > BLOCK_BYTES:
-        raise Impossible(f"over {BLOCK_BYTES} B CoAP sends blocks, which need qos 1")
+        raise Impossible(f"CoAP sends a payload of over {BLOCK_BYTES} B in blocks, which need qos 1")
     if not security:
         return
     if scenario.over_udp and security.certificates and "ed25519" in security.certificates.kinds.values():
@@ -139,4 +142,7 @@ def _check_scenario(scenario: Scenario) -> None:
     # Only TLS 1.3 renews a ticket.
     age_seconds = scenario.interval_seconds * (scenario.readings if security.version == "1.2" else 1)
     if scenario.protocol == "mqtt" and age_seconds >= MOSQUITTO_TICKET_SECONDS:
-        raise Impossible("Mosquitto's session tickets last 2 hours; lower interval, or with tls 1.2 readings")
+        raise Impossible(
+            "Mosquitto's session tickets last 2 hours; shorten `interval`, or with TLS 1.2 lower `readings`, since "
+            "it never renews a ticket"
+        )

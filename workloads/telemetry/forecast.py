@@ -43,6 +43,7 @@ def forecast(scenario: Scenario) -> Forecast:
         deadline_seconds=Forecast.deadline_seconds + scenario.readings * interval,
         paced_seconds=scenario.readings * interval,
         run_seconds=_STARTS_SECONDS + interval + 3 * device_seconds * scenario.on_device,  # the warm-up is a reading
+        builds_firmware=scenario.on_device,
     )
 
 

@@ -63,10 +63,11 @@ def check_arrivals(sent: int, arrived: int, loss: float, *, may_lose: bool) -> N
     if arrived == sent:
         return
     if not may_lose:
-        raise RunFailed(f"{counted}, so it drops some; see server.log")
+        raise RunFailed(f"{counted}, although every one must arrive; see server.log")
     if bdtr(arrived, sent, 1 - loss) < _CHANCE:  # a server that is kept waiting loses datagrams too
         raise TooSlow(
-            f"{counted}, which a loss of {100 * loss:g}% cannot explain: it or the bench's own link drops some"
+            f"{counted}, which a loss of {100 * loss:g}% cannot explain; the server or the bench's own link is "
+            "dropping readings"
         )
     if not arrived:
-        raise RunFailed(f"{counted}, so a reading has no energy; raise readings")
+        raise RunFailed(f"{counted}, so there is no energy for each reading; raise `readings`")

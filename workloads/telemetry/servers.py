@@ -45,7 +45,7 @@ def refusal_of_psk_in_tls_1_3(node: Shell) -> str | None:
     found = re.search(r"version (\d+)\.(\d+)\.(\d+)", node.run(["mosquitto", "-h"], seconds=60).stdout)
     if found and tuple(map(int, found.groups())) < (2, 0, 12):
         return None
-    return f"from 2.0.12, as on {node.name}, Mosquitto takes a pre-shared key only with tls 1.2"
+    return f"{node.name} has Mosquitto 2.0.12 or later, which takes a pre-shared key only with tls 1.2"
 
 
 @contextmanager

@@ -78,8 +78,7 @@ class WebAdvisor(Advisor):
     def warnings(self, cells: Sequence[Cell]) -> Iterator[str]:
         if any(cell["session"] == _KEPT for cell in cells):
             yield (
-                "connections were kept alive, so each one here stands for a request "
-                "on a connection that is already open"
+                "connections were kept alive, so each operation here is a request on a connection that is already open"
             )
 
     def _render(self, program: str, cell: Cell) -> str:

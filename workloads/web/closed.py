@@ -47,7 +47,8 @@ class ClosedWeb(Web):
         found = missing_algorithms(bench, (name for tls in secured for name in tls.algorithms))
         if secured and not server.authority and not client.has(_SYSTEM_AUTHORITIES):
             found.append(
-                f"{client.name} trusts no authority. Give the server a gatewatt_ca, or run `gatewatt provision`."
+                f"{client.name} trusts no certificate authority. Give the server a gatewatt_ca, or run `gatewatt "
+                "provision`."
             )
         try:
             builtin.build(client)
@@ -64,9 +65,9 @@ class ClosedWeb(Web):
 
 
 def check(cells: Sequence[Cell], stated: Set[str]) -> None:
-    closed = "the server cannot be entered (gatewatt_access: none)"
+    closed = "gatewatt cannot log in to the server (gatewatt_access: none)"
     if not all(cell["traffic"] for cell in cells):
-        raise BadInput(f"{closed}, so traffic: false has no server of ours to measure. Use the workload idle.")
+        raise BadInput(f"{closed}, so `traffic: false` cannot start a server there to measure. Use the workload idle.")
     if not ({"rate", "clients", "requests"} <= stated and all(cell["rate"] for cell in cells)):
         raise BadInput(
             f"{closed}, so the campaign must state what it may be sent. Give these factors, such as `rate: 2/s`, "
@@ -183,7 +184,7 @@ def _remedy(failure: str) -> str:
     remedies = {
         "verify failed": "check gatewatt_ca and gatewatt_server_name",
         "handshake failed": "it may not offer this cell's security, tls, cipher or group",
-        "status 3": "no redirect is followed, so put the final place in gatewatt_path",
+        "status 3": "no redirect is followed, so put the final path in gatewatt_path",
         "status": "check gatewatt_path",
         "cannot connect": "check gatewatt_address, gatewatt_http_port and gatewatt_https_port",
     }

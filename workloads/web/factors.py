@@ -69,10 +69,10 @@ def resolve(cell: Cell, factors: Mapping[str, Sequence[Value]]) -> Cell:
         special = any(factors["rate"]) or set(factors["session"]) != {"full"} or is_impaired(factors)
         generator = "builtin" if special else "siege"
     if generator == "siege" and cell["rate"]:
-        raise Impossible("Siege cannot hold a rate; generator builtin can")
+        raise Impossible("Siege cannot hold a rate; `generator: builtin` can")
     if generator == "siege" and cell["session"] != "full":
         what = "resume a session" if cell["session"] == "resumed" else "show that it kept its connections alive"
-        raise Impossible(f"Siege cannot {what}; generator builtin can")
+        raise Impossible(f"Siege cannot {what}; `generator: builtin` can")
     if not (tls := site_of(cell).tls):
         return {**cell, "generator": generator, **dict.fromkeys(_OF_TLS)}
     return {**certificates.resolve_client_key(cell, factors), "generator": generator, "cipher": tls.suite.cipher}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ....power.errors import BadInput
-from ....power.wording import unknown
+from ....power.wording import sentence, unknown
 from ....workloads.firmware.boards import boards
 from ...results.record import NO_METER
 from .sensor import Sensor, read_sensor
@@ -133,7 +133,9 @@ def _add_sensor(bench: Draft, role: str, sensor: Sensor, reader: dict[str, str |
         host = next(same, None) or bench.groups.setdefault("meter", Host("reader" if reader else "pc", login))
     for other in host.sensors.values():
         if other.meter.device == sensor.meter.device:
-            raise BadInput(f"--meter: {other.meter} and {sensor.meter} are one device; {other.meter.if_duplicated}.")
+            raise BadInput(
+                f"--meter: {other.meter} and {sensor.meter} are the same device. {sentence(other.meter.if_duplicated)}"
+            )
     host.sensors[role] = sensor
     if sensor.assumed:
         values = " and ".join(f"{key} {sensor.entry[key]}" for key in sensor.assumed)

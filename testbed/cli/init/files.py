@@ -16,7 +16,9 @@ from ....workloads.catalogue import STARTERS
 from ...bench.inventory import read_inventory
 from .bench import Draft
 
-_FOR_A_LOG = "# min_seconds: 22                          # for a log of one sample a second; 1 needs 22 a second\n"
+_FOR_A_LOG = (
+    "# min_seconds: 22                          # for a log of one sample a second; the default needs 22 a second\n"
+)
 
 
 def check_absent(paths: Sequence[Path]) -> None:

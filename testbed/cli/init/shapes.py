@@ -21,7 +21,7 @@ class Shape(StrEnum):
             Shape.pair: "two boards, as server and client",
             Shape.closed: "a server that cannot be logged in to, metered from outside",
             Shape.remote: "one board, as the client of a server that cannot be logged in to",
-            Shape.microcontroller: "one on a serial port of this machine",
+            Shape.microcontroller: "a microcontroller on a serial port of this machine",
         }[self]
 
     @property

@@ -70,11 +70,11 @@ def record_trace(
 
     sampler.refuse_to_overwrite(out)
     if out.exists() and not out.is_file():
-        raise BadInput(f"--out {out} is not a plain file; name a new one")
+        raise BadInput(f"--out {out} is not a plain file. Name a new one")
     if not os.access(out.parent, os.W_OK):
         raise BadInput(f"--out {out}: the folder {out.parent} is missing, or may not be written to")
     if sensors and (bench or meter):
-        raise BadInput("--sensor is read by this machine, with no bench; drop it, or drop --bench and --meter")
+        raise BadInput("--sensor is read by this machine, with no bench. Drop it, or drop --bench and --meter")
     announcement = f"Recording for {seconds:g} s." if seconds < math.inf else "Recording until Ctrl-C."
     if sensors:
         described = distinct(map(sensor_from_flag, sensors))

@@ -57,8 +57,8 @@ class LinkCondition(Condition):
     def missing_requirements(self, bench: Bench, cells: Sequence[Values]) -> list[str]:
         if not bench.shaper:
             return [
-                f"the link of {bench.name} cannot be impaired: that needs a server and a client on two machines, "
-                "both of which gatewatt can enter. Leave the link's factors out."
+                f"the link of {bench.name} cannot be impaired: delay, loss and bandwidth need a server and a client "
+                "on two hosts, both of which gatewatt can log in to. Leave the link's factors out."
             ]
         links = list(map(link_of, cells))
         most = max(max(link.down_bits_per_second, link.up_bits_per_second) for link in links)

@@ -79,8 +79,8 @@ def advise(
         )
         if LIFE in shortfall.missed:
             label = energy_label(meter_label({name: folder.manifest.meters[name] for name in channels}))
-            hint = "" if use.idle_watts else ", with the bench's idle power. Give your device's with --idle"
-            message += f" Those days rest on this folder's energy ({label}){hint}."
+            hint = "" if use.idle_watts else ", with the bench's idle power. Give your device's idle power with --idle"
+            message += f" Those days are computed from this folder's energy ({label}){hint}."
         raise error(message)
     return Advice(reader, _ranked(folder.manifest, fitting), left_out, size, channels, idle, conditions)
 

@@ -49,7 +49,10 @@ def _winner(advice: Advice) -> Iterator[str]:
         which = "other that is ranked" if advice.unranked else "other"
         yield f"Every {which} clearly costs more, with 95% confidence for all the comparisons together."
     if others and any(choice.beyond for choice in advice.ranked):
-        yield "That holds for what was measured. No interval allows for going beyond it, so the order may change."
+        yield (
+            "That holds for what was measured. The intervals do not allow for extrapolating from it, so the order "
+            "may change."
+        )
     yield from cautions(first.configuration)
 
 
@@ -77,13 +80,13 @@ def warnings(advice: Advice, needs: Needs, use: Use) -> Iterator[str]:
         )
     if partly := sum(bool(hidden_sides(choice)) for choice in advice.ranked):
         yield (
-            f"in {counted(partly, 'ranked configuration')}, one side is under its detection limit. The sum is above "
-            f"its own, and its interval allows for that side. {RESOLVE}"
+            f"in {counted(partly, 'ranked configuration')}, one side is under its detection limit. The sum of both "
+            f"sides is above its own limit, and its interval allows for the hidden side. {RESOLVE}"
         )
     if advice.conditions:
         chosen = reader.description.format_cell(advice.conditions)
         flags = " ".join(f"--where {name}=..." for name in advice.conditions)
-        yield f"only cells with {chosen} are compared; choose others with {flags}"
+        yield f"only cells with {chosen} are compared. Choose others with {flags}"
         if ranked := [name for name in advice.conditions if reader.advisor.for_deployment().kinds.get(name)]:
             yield f"give --every to rank each {' and '.join(ranked)} against the others"
     yield from reader.advisor.warnings([choice.run.cell for choice in choices])
@@ -95,13 +98,19 @@ def warnings(advice: Advice, needs: Needs, use: Use) -> Iterator[str]:
             "name it with --channel"
         )
     if use.per_day > choices[0].most_per_day:
-        yield f"the bench kept up only {choices[0].most_per_day:,.0f} of these a day"
+        yield (
+            f"the bench managed only {choices[0].most_per_day:,.0f} of these operations a day, which is fewer than "
+            "you asked for"
+        )
     results = choices[0].run.results
     delayed = results.get(reader.description.own_name("seen_rtt_seconds")) is not None
     if (use.radio or LATENCY in needs.limits) and results.get("wire_bytes") and not delayed:
-        yield "the link was the bench's own. A real one is slower, and keeps a radio awake for longer; see --link"
+        yield "the link was the bench's own. A real one is slower, and keeps a radio awake for longer. See --link"
     if not use.radio and any(choice.budget.radio for choice in choices):
-        yield "the modelled radio is in no total, rank or battery's life. Name it with --radio to count it"
+        yield (
+            "the radio's modelled energy is left out of the totals, the ranking and the battery's life. Give --radio "
+            "to count it"
+        )
     if use.radio:
         yield "the radio is modelled, and added to the meter's joules: leave --radio out if the meter powers the modem"
 
@@ -131,6 +140,9 @@ def _beyond_pace(advice: Advice, use: Use) -> Iterator[str]:
         measured, asked = (quantity(each, "s") for each in seconds)
         yield f"an interval of {asked} was not measured, so an operation is taken to cost what it did at {measured}"
     if PINGS in marks:
-        yield "no cells tell the energy of a ping, so it is modelled as that of an operation on the open connection"
+        yield (
+            "the energy of a keep-alive ping was not measured, so it is modelled as that of an operation on the open "
+            "connection"
+        )
     if CONCURRENCY in marks:
         yield f"{advice.reader.concurrency(cell)} operations were measured at once, and one alone may cost more"

@@ -129,7 +129,7 @@ class Placer:
                 "jumped. Check the file, or split it at the jump and join each part with --partial"
             )
         if self._profile.mean_watts < 0:
-            return BadInput("its power is negative, so the meter was connected backwards. Turn its sign round")
+            return BadInput("its power is negative, so the meter was connected backwards. Reverse its sign in the log")
         return BadInput(
             f"it does not show the runs' pattern of load: at best {fit.found.sum()} of "
             f"{counted(len(self._runs), 'load')} fit, which may be chance. Check that it is the log of this campaign, "

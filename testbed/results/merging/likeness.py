@@ -53,7 +53,9 @@ def kinds_of(shares: Sequence[Share], apart: bool, force: bool, warn: Callable[[
     for share in shares:
         like = next((each for each in firsts if not _unlike(each, share)), share)
         if like is share and firsts and not apart:
-            unlike = f"{firsts[0].block.name} and {share.block.name} are unlike benches ({_unlike(firsts[0], share)})"
+            unlike = (
+                f"{firsts[0].block.name} and {share.block.name} are different benches ({_unlike(firsts[0], share)})"
+            )
             if not force:
                 raise BadInput(f"{unlike}. Keep them apart with --as-factor NAME, or average them anyway with --force.")
             warn(f"{unlike}, and are averaged")

@@ -1,6 +1,3 @@
-import tarfile
-from pathlib import Path
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,6 +8,7 @@ from gatewatt.testbed.results.folder import Folder
 from gatewatt.testbed.results.rows import run_row
 from tests.dashboards.grafana.board import lines_of
 from tests.dashboards.influx.servers import columns_of, conflicts
+from tests.released.archives import unpack
 
 ORIGIN = schema.Origin("virtual", "campaign", "id", "simulated")
 REGION = schema.Region("0000001", "cell", "measured", "ok", "", 1, 2)
@@ -62,8 +60,7 @@ def test_a_column_keeps_its_name_if_no_factor_can_have_it():
 @pytest.mark.slow
 def test_earlier_releases_campaigns_fit_one_database_under_the_names_that_they_had(tmp_path):
     for release in ("1", "1-method-2"):
-        with tarfile.open(Path(__file__).parents[2] / f"formats/{release}.tar.xz") as archive:
-            archive.extractall(tmp_path / release)
+        unpack(release, tmp_path / release)
     folders = [Folder(path.parent) for path in tmp_path.rglob("manifest.json")]
     assert {"web", "handshake", "primitive", "telemetry"} <= {folder.manifest.campaign.workload for folder in folders}
     columns = set().union(*(columns_of(lines_of(folder.path)) for folder in folders))

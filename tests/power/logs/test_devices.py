@@ -58,7 +58,7 @@ def test_the_phases_of_the_mains_are_devices_even_if_they_are_read_in_turn(follo
 def test_more_devices_than_channels_are_not_averaged_either(read):
     content = table("s,serial,W", ((row / 300, f"S{row % 300}", 1 + row % 2) for row in range(1200)))
     assert "--channel-column serial" in read(content).said
-    assert "split the log" in read(content, "--channel-column serial").said
+    assert "Split the log" in read(content, "--channel-column serial").said
 
 
 def test_a_device_may_be_named_like_a_missing_value(read):

@@ -71,12 +71,12 @@ def test_energy_is_never_taken_as_power(read, title, unit):
 
 def test_a_column_without_a_unit_that_keeps_rising_is_reported(read):
     said = read(totals(*range(100, 120), title="state"), "--power-column state --power-unit W").said
-    assert "give --energy-column state" in said
+    assert "Give --energy-column state" in said
 
 
 def test_a_column_named_energy_that_is_given_as_power_is_reported(read):
     assert (
-        "give --energy-column energy" in read(totals(2, 2, title="energy"), "--power-column energy --power-unit W").said
+        "Give --energy-column energy" in read(totals(2, 2, title="energy"), "--power-column energy --power-unit W").said
     )
 
 
@@ -93,13 +93,13 @@ ON_CHANGE = log("s,W", "0|300|320|900|910|1200", "1|6|1|6|1|1")
 
 
 def test_held_values_are_suggested_with_the_energy_that_they_give(read, follow):
-    assert "give --hold; that makes 1350 J" in read(ON_CHANGE).said
+    assert "give --hold. That makes 1350 J" in read(ON_CHANGE).said
     result = follow(ON_CHANGE, "--hold")
     assert (result.only["joules"], result.only["gap_seconds"], result.said) == (1350, 0, "")
 
 
 def test_the_suggestion_is_for_the_window_and_only_past_five_percent(read):
-    assert "that makes 160 J" in read(ON_CHANGE, "--from 290 --to 350").said
+    assert "That makes 160 J" in read(ON_CHANGE, "--from 290 --to 350").said
     assert read(ON_CHANGE, "--from 290 --to 350 --hold").only["joules"] == 160
     assert ["--hold" in read(log("s,W", "0|1", f"100|{last}")).said for last in (110, 111)] == [False, True]
 

@@ -58,7 +58,7 @@ def test_a_gap_is_judged_against_its_neighbours(read, monkeypatch, steps, gap_se
 
 
 def test_the_suggestion_to_hold_counts_the_pauses(read):
-    assert "that makes 280 J, not 80 J" in read(steady(*[1] * 20, 100, *[1] * 20)).said
+    assert "That makes 280 J, not 80 J" in read(steady(*[1] * 20, 100, *[1] * 20)).said
 
 
 def joined(header, *clocks, missing=()):

@@ -61,7 +61,7 @@ def test_a_negative_sample_is_named_among_noisy_positive_ones(read):
 
 def test_a_reversed_meter_is_reported_once(read):
     assert (
-        read(trace({}, usual=-2)).said == "warning: power: the energy is negative; the meter may be wired backwards\n"
+        read(trace({}, usual=-2)).said == "warning: power: the energy is negative. The meter may be wired backwards\n"
     )
 
 

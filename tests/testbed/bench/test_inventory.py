@@ -134,7 +134,7 @@ def test_a_bench_has_only_the_roles_and_sensors_that_it_needs(tmp_path, text, me
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (ONE_BOARD.replace("pi ", "pi gatewatt_access=None "), "cannot be entered, so it cannot read a sensor"),
+        (ONE_BOARD.replace("pi ", "pi gatewatt_access=None "), "cannot log in to it, so it cannot read a sensor"),
         (ONE_BOARD.replace("pi ", "pi gatewatt_access=closed "), "unknown value 'closed'"),
         (ONE_BOARD.replace("local", f"local gatewatt_sensors='{{client: {PLUG}}}'"), "pi has a sensor client too"),
         (ONE_BOARD + f"[meters]\nc gatewatt_sensors='{{wall: {PLUG}}}'\n", "c has gatewatt_sensors.*group meter"),

@@ -90,7 +90,7 @@ def test_a_machine_that_loses_time_to_its_host_is_named_and_waited_for(tmp_path)
     bench = held_up(FakeBench(tmp_path, "repeats=2", "retries=0"), seconds=300, steal_share=0.39).run()
     *failed, _, _ = bench.folder.runs()
     assert [run.status for run in bench.runs] == ["ok", "ok"] and 5 < len(failed) < 20
-    assert all("its host stole 39%" in run.reason and "wiring" not in run.reason for run in failed)
+    assert all("its hypervisor stole 39%" in run.reason and "wiring" not in run.reason for run in failed)
     assert [event for event, _ in bench.notices] == ["paused"]
 
 

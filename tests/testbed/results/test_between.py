@@ -199,7 +199,7 @@ def test_a_radios_energy_is_never_said_to_be_the_meters(tmp_path):
 
 def test_a_shift_of_every_node_is_drift_unless_the_software_changed_which_is_no_obstacle(tmp_path):
     before, slower = invent(tmp_path / "a", *ONE).path, {"truth": scaled(1.28), "seed": 2}
-    assert "every node moved" in quickly("compare", before, invent(tmp_path / "b", *ONE, **slower).path).stderr
+    assert "every channel moved" in quickly("compare", before, invent(tmp_path / "b", *ONE, **slower).path).stderr
     built = NodeRecord("host", {"processor": "H3", "cores": 4}, {}, {"programs": "/opt/new"})
     after = invent(tmp_path / "c", *ONE, "min_seconds=3", **slower, nodes=dict.fromkeys(SIDES, built)).path
     said = quickly("compare", before, after, status=1).stderr

@@ -51,7 +51,7 @@ def test_a_board_is_flashed_for_each_run_and_an_emulator_on_its_port_reports_no_
             *("--meter", "none", "--set", "repeats=2"),
             status=1,
         )
-    assert "no cortex-m3 on a serial port" in done.stderr and "server is a microcontroller" in done.stderr
+    assert "not a cortex-m3 on a serial port" in done.stderr and "server is a microcontroller" in done.stderr
     assert [call[:2] for call in calls] == [["-f", "board/st_nucleo_f4.cfg"]] * 2
     failed, good = table(tmp_path / "results/runs.csv")
     assert "OpenOCD cannot reach server chip (open failed)" in failed["reason"]

@@ -28,7 +28,7 @@ FAULTS = {  # by faulty.c's sizes
     112: "reset in mid-run",
     116: "line is noisy",
     120: "ran out of RAM",
-    124: "wrong answer came under load",
+    124: "gave a wrong answer under load",
     136: "line was pulled",
 }
 KNOWN_WORK, MORE_KNOWN_WORK = 128, 132

@@ -108,7 +108,7 @@ def test_the_users_own_source_is_built_and_recorded(tmp_path, monkeypatch):
     code.write_text(code.read_text().replace("0x428A2F98", "0x428A2F99"))
     monkeypatch.setenv(sources.VARIABLE, str(tmp_path))
     assert "(yours, sha256:" in building.versions(["mbedtls"])["mbedtls source"]
-    with pytest.raises(RunFailed, match="mbedtls gives a wrong answer for sha-256, by FIPS"):
+    with pytest.raises(RunFailed, match="mbedtls gives a wrong answer for sha-256, according to FIPS"):
         probe(sha)
     monkeypatch.setenv(sources.VARIABLE, str(theirs / "library"))
     with pytest.raises(BadInput, match="holds no source of mbedtls"):

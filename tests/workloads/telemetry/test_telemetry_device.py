@@ -148,7 +148,7 @@ def test_a_reading_that_does_not_fit_is_left_out_with_both_sizes(player):
     ("factors", "reason"),
     [
         ({"protocol": "http2"}, "no HTTP/2"),
-        ({"protocol": "coap", "payload": 1025}, "no blocks"),
+        ({"protocol": "coap", "payload": 1025}, "no block-wise transfer"),
         ({"security": "ed25519"}, "has no ed25519"),
         ({"client_auth": True, "client_key": "ml-dsa-44", "tls": 1.3}, "has no ml-dsa-44"),
         ({"group": "X25519MLKEM768", "tls": 1.3}, "has no X25519MLKEM768"),

@@ -115,7 +115,7 @@ def test_a_secure_protocol_as_security_gets_no_suggestion_in_the_clear(text):
 
 
 def test_a_secure_scheme_as_protocol_points_to_security():
-    with pytest.raises(BadInput, match="write http here, and give its key under security"):
+    with pytest.raises(BadInput, match="Write http here, and give a key under `security`"):
         telemetry(protocol="https")
     with pytest.raises(BadInput, match="HTTP/3 is not offered"):
         telemetry(protocol="HTTP/3")
@@ -138,7 +138,7 @@ def test_a_loss_fails_a_run_only_if_chance_cannot_explain_it():
         check_arrivals(100, 72, 0.1, may_lose=True)
     with pytest.raises(RunFailed, match="a loss of 0% cannot explain"):
         check_arrivals(100, 99, 0, may_lose=True)
-    with pytest.raises(RunFailed, match="99 of 100 readings, so it drops some"):
+    with pytest.raises(RunFailed, match="99 of 100 readings, although every one must arrive"):
         check_arrivals(100, 99, 0.1, may_lose=False)
     with pytest.raises(RunFailed, match="no energy"):
         check_arrivals(1, 0, 0.1, may_lose=True)

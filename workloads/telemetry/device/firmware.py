@@ -1,7 +1,5 @@
 """Building a cell's firmware, and starting it on the bench's client."""
 
-import sys
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,6 +10,7 @@ from ...failures import RunFailed
 from ...firmware import building, device
 from ...firmware.building import Image, Recipe
 from ...firmware.device import Console
+from ...firmware.fitting import not_on_bench, try_each
 from ...firmware.sources import source
 from ..scenario import Scenario
 from .client import DeviceClient, keys_for
@@ -36,13 +35,7 @@ def packages(scenarios: Sequence[Scenario]) -> list[str]:
 
 
 def unsupported(console: Console | None, scenarios: Sequence[Scenario]) -> dict[Scenario, str | None]:
-    """Builds each image, since only that tells whether it fits."""
-    began, told, reasons = time.monotonic(), False, {}
-    for scenario in scenarios:
-        if not told and (told := time.monotonic() - began > 2):
-            print("Building firmware. That may take minutes, and is kept for the next time.", file=sys.stderr)
-        reasons[scenario] = _why_unsupported(console, scenario)
-    return reasons
+    return try_each(scenarios, lambda scenario: _why_unsupported(console, scenario))
 
 
 @contextmanager
@@ -65,8 +58,7 @@ def running(bench: Bench, scenario: Scenario, psk: bytes, folder: Path) -> Itera
 
 def _why_unsupported(console: Console | None, scenario: Scenario) -> str | None:
     if not console or not console.is_a(scenario.target):
-        emulated = "" if console else ". The virtual bench emulates one, unless it has --meter"
-        return f"this bench's client is no {scenario.target} on a serial port{emulated}"
+        return not_on_bench(console, "client", scenario.target)
     if not (recipe := _recipe(console, scenario)):
         return f"gatewatt has no board file for {console.name}, so it cannot build the client for it"
     _footprint(recipe)  # now, so that no run waits for it

@@ -58,7 +58,7 @@ def check_possible(scenario: Scenario) -> None:
     if scenario.protocol == "http2":
         raise Impossible("the firmware has no HTTP/2")
     if scenario.over_udp and scenario.payload_bytes > BLOCK_BYTES:
-        raise Impossible(f"the firmware's CoAP has no blocks, so it sends at most {BLOCK_BYTES} B")
+        raise Impossible(f"the firmware's CoAP has no block-wise transfer, so it sends at most {BLOCK_BYTES} B")
     if not (security := scenario.security):
         return
     if "MLKEM" in (security.group or ""):
