@@ -10,14 +10,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import Page
+from playwright.sync_api import CDPSession, Page
 
 from gatewatt.dashboards.report.build import rebuild
 from tests.dashboards.live.browser import chromium
 from tests.dashboards.report.invented import invent
 
 TARGET_BYTES, TARGET_SECONDS = 10**7, 0.2
-TRIES = 7
+TRIES = 5
 
 # Each action is a control, of which the next is used on each try. A list is moved on to its next entry.
 ACTIONS = {
@@ -47,16 +47,24 @@ TIMED = """async ([selector, attempt]) => {
 }"""
 
 
+def cpu_seconds(session: CDPSession) -> float:
+    metrics = session.send("Performance.getMetrics")["metrics"]
+    return next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+
+
 def measure(page: Page, report: Path) -> bool:
     page.goto(report.resolve().as_uri())
     page.locator("#explorer").wait_for()
     opened, size = page.evaluate("performance.now() / 1000"), report.stat().st_size
     print(f"{page.locator('#explorer-count').inner_text()} It is {size / 1e6:.1f} MB, and opened in {opened:.1f} s.\n")
-    print("| Click | Median seconds | Slowest |\n|---|---|---|")
-    slowest = 0.0
+    print("| Click | Median seconds | Slowest | Mean CPU seconds of the page's thread |\n|---|---|---|---|")
+    session, slowest = page.context.new_cdp_session(page), 0.0
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
     for name, selector in ACTIONS.items():
+        before = cpu_seconds(session)
         seconds = [page.evaluate(TIMED, [selector, attempt]) for attempt in range(TRIES)]
-        print(f"| {name} | {statistics.median(seconds):.3f} | {max(seconds):.3f} |", flush=True)
+        figures = (statistics.median(seconds), max(seconds), (cpu_seconds(session) - before) / TRIES)
+        print(f"| {name} | {' | '.join(f'{each:.3f}' for each in figures)} |", flush=True)
         slowest = max(slowest, *seconds)
     print(f"\nThe size is {size / TARGET_BYTES:.2f} of the {TARGET_BYTES / 1e6:g} MB allowed.")
     print(f"The slowest click takes {slowest / TARGET_SECONDS:.2f} of the {TARGET_SECONDS} s allowed.")

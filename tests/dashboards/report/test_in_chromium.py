@@ -161,6 +161,7 @@ def test_on_a_phone_the_page_does_not_scroll_sideways_and_labels_stay(visit):
     page = visit(390, color_scheme="dark")
     pick(page, "A", "plain, step 2")
     pick(page, "B", "packed, step 3")
+    page.locator("#explorer-metric option").last.evaluate("(option) => option.append(' with a long name'.repeat(9))")
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 20, 20)"
     assert min(image.bounding_box()["width"] for image in page.locator("img").all()) >= 691  # as they were drawn

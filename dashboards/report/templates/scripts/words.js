@@ -23,7 +23,7 @@ const ratioDecimals = (ratio) => Math.max(2, decimalsFor(ratio.value, 2));
 function intervalText(ratio) {
   const decimals = ratioDecimals(ratio);
   const outwards = (round, end) => (round(Number((end * 10 ** decimals).toFixed(6))) / 10 ** decimals).toFixed(decimals);
-  return `${outwards(Math.floor, ratio.low)} to ${outwards(Math.ceil, ratio.high)}`;
+  return `${outwards(Math.floor, ratio.low)} to ${outwards(Math.ceil, ratio.high)}`.replaceAll("-", "−");
 }
 
 const levelOf = (cell, factor) => (factor ? cell.levels[factor.index] : null);
