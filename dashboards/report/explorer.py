@@ -45,9 +45,10 @@ def explorer_data(study: Study) -> dict[str, Any] | None:
 
 
 def _levels(study: Study, name: str) -> list[Any]:
-    """Those that have run, in the campaign's order. A workload may have resolved a value to one that is not in it."""
+    """Those that have run, numbers rising and the rest in the campaign's order. A workload may have resolved others."""
     seen = dict.fromkeys(cell[name] for cell in study.cells if cell[name] is not None)
-    return [value for value in dict.fromkeys([*study.factors[name], *seen]) if value in seen]
+    values = [value for value in dict.fromkeys([*study.factors[name], *seen]) if value in seen]
+    return sorted(values) if all(map(study.description.factor(name).is_number, values)) else values
 
 
 def _factor(study: Study, name: str, values: Sequence[Any]) -> dict[str, Any]:

@@ -26,7 +26,8 @@ function fillControls(data, factors) {
   offer(part("channel"), channels.map((channel) => [channel, channel]));
   part("channel").closest("label").hidden = !channels.length;
   offer(part("metric"), [...new Map(data.metrics.map((metric) => [kindOf(metric), metric.title]))]);
-  const longest = factors.filter((each) => each.numbers?.length >= 3).sort((a, b) => b.numbers.length - a.numbers.length);
+  const lined = (factor) => factor.numbers?.length >= 3 && data.cells.every((cell) => levelOf(cell, factor) !== null);
+  const longest = factors.filter(lined).sort((a, b) => b.numbers.length - a.numbers.length);
   const leading = factors.find((each) => each.leading);
   const x = longest[0] ?? leading ?? factors[0];
   const by = [leading, ...factors].find((each) => each && each !== x);

@@ -5,6 +5,7 @@ const DASHES = ["none", "6 3", "2 3", "8 3 2 3", "12 4"]; // five, so that a col
 const [INK, QUIET, GRID] = ["#1d2430", "#566070", "#e1e5eb"];
 const [LINE, LETTER] = [16, 7.2]; // the height of a line of text, and the width of a letter
 const [MAX_PANELS, MAX_BARS, PANEL_WIDTH, PANEL_GAP] = [12, 150, 290, 28];
+const WIDE_RANGE = 30; // between panels, past which one scale would flatten the smallest
 
 const colourOf = (level) => COLOURS[((level ?? -1) + COLOURS.length) % COLOURS.length];
 const dashOf = (level) => DASHES[((level ?? -1) + DASHES.length) % DASHES.length];
@@ -40,7 +41,7 @@ function valueAxis(means, scale) {
   const ticks = Array.from({ length: count + 1 }, (_, at) => Number(((first + at) * step).toPrecision(10)));
   const share = (value) => Math.max(0, (value * scale - ticks[0]) / (ticks[count] - ticks[0]));
   const name = (tick) => (Math.abs(tick) >= 1e5 ? tick.toExponential().replace("+", "") : String(tick));
-  return { share, ticks: ticks.map((tick, at) => ({ share: at / count, name: name(tick) })) };
+  return { most, share, ticks: ticks.map((tick, at) => ({ share: at / count, name: name(tick) })) };
 }
 
 // A mark can be clicked, and says what it is when the pointer rests on it.
@@ -160,7 +161,9 @@ function figure(view, width) {
   }
   const cells = panels.flatMap((panel) => panel.cells);
   const means = cells.map((cell) => metric.means[cell.index]);
-  const axis = valueAxis(means, metric.scale);
+  const axisOf = (some) => valueAxis(some.map((cell) => metric.means[cell.index]), metric.scale);
+  const reaches = panels.map((panel) => axisOf(panel.cells).most).filter(Boolean);
+  const shared = Math.max(...reaches) > WIDE_RANGE * Math.min(...reaches) ? null : axisOf(cells);
   const parts = [];
   let y = 0;
   const write = (words, room, style, left = 0, start = y) =>
@@ -178,13 +181,14 @@ function figure(view, width) {
   for (let first = 0; first < panels.length; first += across) {
     const row = panels.slice(first, first + across);
     const top = Math.max(...row.map((panel, at) => write(panel.title, each, { "font-weight": 600, fill: QUIET }, at * (each + PANEL_GAP))));
-    const drawn = row.map((panel) => (lined ? linePanel : barPanel)(view, panel.cells, axis, each));
+    const drawn = row.map((panel) => (lined ? linePanel : barPanel)(view, panel.cells, shared ?? axisOf(panel.cells), each));
     parts.push(drawn.map((panel, at) => shifted(at * (each + PANEL_GAP), top + 2, panel.parts)));
     y = top + Math.max(...drawn.map((panel) => panel.height)) + LINE;
   }
   const notes = [
     means.some((mean) => mean?.high !== undefined) ? "Whiskers are 95% intervals." : "Single runs, so there are no intervals.",
     lined && means.some((mean) => mean?.bound !== undefined) && "A triangle marks the detection limit that a value is under.",
+    !shared && "Each panel has a scale of its own.",
     view.narrowed && `Only ${view.narrowed}.`,
     panels.length < every.length && `These are the first ${panels.length} of ${every.length} panels. Filter the cells to see others.`,
   ];
