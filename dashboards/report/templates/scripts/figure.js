@@ -53,7 +53,10 @@ function mark(view, cell, ...shapes) {
 const pickOf = (view, cell) => ["A", "B"].filter((_, side) => view.picks[side] === cell).join(" ");
 
 // Colours would repeat, so each bar is named in place of a legend.
-const tooManyColours = (view) => view.by?.texts.length >= COLOURS.length;
+function tooManyColours(view) {
+  const levels = [...new Set(view.cells.map((cell) => levelOf(cell, view.by)))];
+  return new Set(levels.map(colourOf)).size < levels.length;
+}
 
 function barPanel(view, cells, axis, width) {
   const [left, span, parts] = [22, width - 44, []];
