@@ -130,11 +130,13 @@ def _security(study: Study, ranking: Ranking) -> Iterator[str]:
         if not meets(first.configuration):
             other = next((each for each in ranking.ranked if meets(each.entry.configuration)), None)
             text = f"{words.named(study, first) if study.choices else 'What was measured'} {lack}."
-            yield text + (f" {instead} is {words.named(study, other.entry)}, at {words.cost(other)}." if other else "")
+            if other:
+                text += f" {instead} is {words.named(study, other.entry)}, at {words.cost(other, ranking)}."
+            yield text
     if insecure := ranking.insecure:
         name, reason = words.named(study, insecure[0].entry), insecure[0].entry.weakness
         more = f" Of {len(insecure)} such choices, it is the cheapest." * bool(insecure[1:])
-        yield f"{name} costs {words.cost(insecure[0])}, but is left out as insecure: {reason}.{more}"
+        yield f"{name} costs {words.cost(insecure[0], ranking)}, but is left out as insecure: {reason}.{more}"
 
 
 def _names(study: Study, places: Sequence[Place]) -> str:

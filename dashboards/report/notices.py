@@ -75,10 +75,10 @@ def _outliers(study: Study, health: Health) -> Iterator[str]:
     if not grave:
         return
     worst = max(grave, key=lambda run: abs(health.outliers[run["run"]].times - 1))
-    name = study.format_cell(worst, study.varied)
+    name, outlier = study.format_cell(worst, study.varied), health.outliers[worst["run"]]
     text = (
-        f"run {worst['run']}{f' ({name})' * bool(name)} is an outlier: it took "
-        f"{rounded(health.outliers[worst['run']].times, 2)} times the usual energy of its repeats"
+        f"run {worst['run']}{f' ({name})' * bool(name)} is an outlier: {study.subject(outlier.channel)} took "
+        f"{rounded(outlier.times, 2)} times its usual energy"
         + (f". It is one of {len(runs)} outliers, which are all counted" if len(runs) > 1 else ", and is counted")
     )
     kept = standings.rankings[0].ranked if standings.rankings else []
@@ -86,7 +86,7 @@ def _outliers(study: Study, health: Health) -> Iterator[str]:
     if kept and trimmed and kept[0].entry != trimmed[0].entry:
         text += f". Without outliers the answer changes: {words.named(study, trimmed[0].entry)} would be the cheapest"
     elif moving:
-        text += ". Without outliers the ranking changes, though not the answer above"
+        text += ". Without outliers the ranking changes, though not the answer"
     yield text
 
 

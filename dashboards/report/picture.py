@@ -78,7 +78,7 @@ def _choice_bars(study: Study, ranking: Ranking) -> list[Bar]:
         return "best" if not place.saving else "plain" if place.saving.sure else "tied"
 
     return [
-        _bar(study, each, words.choice(study, each.entry), standing(ranking, each), kind(each))
+        _bar(study, ranking, each, words.choice(study, each.entry), standing(ranking, each), kind(each))
         for each in (*ranking.ranked, *ranking.undetected, *ranking.insecure)
     ]
 
@@ -88,7 +88,7 @@ def _circumstance_bars(study: Study, rankings: Sequence[Ranking]) -> list[Bar]:
     places = [(each, (each.ranked or each.undetected)[0]) for each in rankings if each.channels == rankings[0].channels]
     runs = [study.comparer.groups[place.entry.values] for _, place in places]
     return [
-        _bar(study, place, study.format_cell(place.entry.cell, study.varied), "", "plain")
+        _bar(study, rankings[0], place, study.format_cell(place.entry.cell, study.varied), "", "plain")
         for (ranking, place), own in zip(places, runs, strict=True)
         if all(of_one_model((runs[0], own), channel) for channel in ranking.channels)
     ]
@@ -109,10 +109,10 @@ def _power_bars(study: Study) -> list[Bar]:
     ]
 
 
-def _bar(study: Study, place: Place, name: str, note: str, kind: str) -> Bar:
+def _bar(study: Study, ranking: Ranking, place: Place, name: str, note: str, kind: str) -> Bar:
     found = place.estimate if place.series.detected else Estimate(0)
     notes = "; ".join(filter(None, (note, outlier_note(study, place))))
-    return Bar(name, words.cost(place), notes, kind, found.value, found.low, found.high)
+    return Bar(name, words.cost(place, ranking), notes, kind, found.value, found.low, found.high)
 
 
 def _fewer(bars: Sequence[Bar]) -> list[Bar]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from ...testbed.results.advice.contests import Contest, Entry
 from ...testbed.results.cells import columns
 from ...testbed.results.comparer import Place, Ranking
-from ...testbed.results.formatting import Number, below, energy, listed, percent, rounded
+from ...testbed.results.formatting import Number, below, joule_unit, listed, percent, plus_minus, rounded
 from ...testbed.results.statistics import Estimate
 from ...testbed.results.sure import Difference, Grade
 from .study import Study
@@ -68,10 +68,16 @@ def saving(found: Difference | None) -> Number:
     return Number(f"{number}, {found.grade}", share.value, share.low, share.high)
 
 
-def cost(place: Place) -> str:
+def cost(place: Place, beside: Ranking | None = None) -> str:
+    """In the unit of the ranking that it stands `beside`, since 231 µJ looks like more than 2.49 mJ."""
     if place.series.net and place.series.net.bound is not None:
         return below(place.series.net.bound)
-    return "about " * (place.estimate.low is None) + energy(columns("cost", place.estimate), "cost")
+    unit, scale = joule_unit(
+        each.estimate.value for each in (beside.ranked[:1] if beside and beside.ranked else [place])
+    )
+    return (
+        "about " * (place.estimate.low is None) + f"{plus_minus(columns('cost', place.estimate), 'cost', scale)} {unit}"
+    )
 
 
 def source(study: Study) -> str:

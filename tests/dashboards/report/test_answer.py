@@ -93,6 +93,12 @@ def test_its_order_and_ties_are_those_of_advise(tmp_path, campaign):
     assert len(advised) > 2
 
 
+def test_amounts_that_stand_together_share_a_unit(made):
+    study = made(*NGINX, truth=lambda cell: Truth(1e-4, 1e-4) if cell["security"] == "http" else typical(cell))
+    assert re.search(r"“http” costs 0\.\d+ ± [\d.]+ mJ", said(study))
+    assert all(bar.amount.endswith(" mJ") for bar in picture(study).bars)
+
+
 def test_a_saving_has_the_interval_of_compare_between(tmp_path):
     folder = invent(tmp_path / "r", *NGINX, noise=0.05)
     campaign, metrics = (folder.manifest, folder.counted_runs()), [energy_of("server", "net")]
