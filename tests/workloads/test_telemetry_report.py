@@ -87,7 +87,7 @@ def test_without_one_the_ping_is_estimated_and_the_page_says_so(folder):
     rebuild(made)
     page = (made.path / "report.html").read_text()
     assert "A keep-alive&#39;s energy was not detected" in page and "worked out from the protocol" in page
-    assert "interval is roughly 10 min for the client&#39;s energy (simulated) and 13 min for the bytes" in page
+    assert "interval is roughly 10 min for the client&#39;s energy (simulated), 13 min for the bytes" in page
     assert (made.path / "figures/reading.svg").exists()
     assert len(table(made.path / "tables/reading.csv")) == 3
 
