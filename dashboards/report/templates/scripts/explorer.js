@@ -89,7 +89,8 @@ function sorted(view, order) {
   });
 }
 
-function drawTable(view, order, count) {
+// Rows before `first` are there already.
+function drawTable(view, order, count, first = 0) {
   const [columns, cells] = [columnsOf(view), sorted(view, order)];
   const heading = (column, at) =>
     html("th", { scope: "col", class: column.kind, "aria-sort": at === order.column && (order.sign > 0 ? "ascending" : "descending") },
@@ -101,10 +102,10 @@ function drawTable(view, order, count) {
   const row = (cell) => html("tr", {}, pick(cell, 0), pick(cell, 1),
     html("td", { class: "name" }, cellName(cell, view.factors)),
     columns.map((column) => html("td", { class: column.kind }, column.text(cell))));
-  show("table",
-    html("thead", {}, html("tr", {}, ["A", "B"].map((side) => html("th", { scope: "col", class: "picker" }, side)),
-      html("th", { scope: "col", class: "name" }, "cell"), columns.map(heading))),
-    html("tbody", {}, cells.slice(0, count).map(row)));
+  const headings = html("tr", {}, ["A", "B"].map((side) => html("th", { scope: "col", class: "picker" }, side)),
+    html("th", { scope: "col", class: "name" }, "cell"), columns.map(heading));
+  if (!first) show("table", html("thead", {}, headings), html("tbody"));
+  part("table").tBodies[0].append(...cells.slice(first, count).map(row));
   show("count", cells.length > count ? `The first ${count} of ${cells.length} cells.` : `${counted(cells.length, "cell")}.`);
   part("more").hidden = cells.length <= count;
 }
@@ -187,7 +188,7 @@ async function explore() {
   });
   part("more").addEventListener("click", () => {
     const first = rows;
-    drawTable(view, order, (rows += 2 * SHOWN_ROWS));
+    drawTable(view, order, (rows += SHOWN_ROWS), first);
     part("table").tBodies[0].rows[first].querySelector("input").focus();
   });
   part("svg").addEventListener("click", () => save(`${view.metric.name}.svg`, savedFigure(view)));

@@ -4,7 +4,7 @@ const COLOURS = ["#2b62a3", "#d9822b", "#4f9462", "#9c3d54", "#7f7f7f", "#4aa3c7
 const DASHES = ["none", "6 3", "2 3", "8 3 2 3", "12 4"]; // five, so that a colour comes back with another
 const [INK, QUIET, GRID] = ["#1d2430", "#566070", "#e1e5eb"];
 const [LINE, LETTER] = [16, 7.2]; // the height of a line of text, and the width of a letter
-const [MAX_PANELS, MAX_BARS, PANEL_WIDTH, PANEL_GAP] = [12, 150, 290, 28];
+const [MAX_PANELS, MAX_MARKS, PANEL_WIDTH, PANEL_GAP] = [12, 240, 290, 28];
 const WIDE_RANGE = 30; // between panels, past which one scale would flatten the smallest
 
 const colourOf = (level) => COLOURS[((level ?? -1) + COLOURS.length) % COLOURS.length];
@@ -78,7 +78,7 @@ function barPanel(view, cells, axis, width) {
       } else {
         shapes.push(text(left + 4, y + 12, meanText(mean), { fill: colour, "font-style": "italic" }));
       }
-      parts.push(mark(view, cell, shapes, text(left - 4, y + 12, pickOf(view, cell), { "text-anchor": "end", "font-weight": 700 })));
+      parts.push(mark(view, cell, shapes, pickOf(view, cell) && text(left - 4, y + 12, pickOf(view, cell), { "text-anchor": "end", "font-weight": 700 })));
       y += LINE;
     }
     y += 6;
@@ -126,7 +126,7 @@ function linePanel(view, cells, axis, width) {
         svg("circle", { cx: x, cy: y, r: 9, fill: "white", "fill-opacity": 0, stroke: pickOf(view, cell) ? INK : "none" }),
         mean.high !== undefined && svg("path", { d: `M${x - 3} ${up(mean.low)}h6m-3 0V${up(mean.high)}m-3 0h6`, stroke: colour, fill: "none" }),
         known ? svg("circle", { cx: x, cy: y, r: 3, fill: colour }) : svg("path", { d: `M${x - 4} ${y}h8l-4 7z`, stroke: colour, fill: "white" }),
-        text(x + 11, y - 5, pickOf(view, cell), { "font-weight": 700 })));
+        pickOf(view, cell) && text(x + 11, y - 5, pickOf(view, cell), { "font-weight": 700 })));
     }
     parts.push(svg("path", { d: points.join(""), fill: "none", stroke: colour, "stroke-width": 1.5, "stroke-dasharray": dashOf(level) }), marks);
   }
@@ -156,10 +156,10 @@ function figure(view, width) {
   const lined = Boolean(x?.numbers) && places.size >= 3 && !places.has(null);
   const every = panelsOf(view.cells, view.factors.filter((factor) => factor !== x && factor !== by));
   const panels = [];
-  let bars = 0;
+  let marks = 0;
   for (const panel of every.slice(0, width < 2 * PANEL_WIDTH ? MAX_PANELS / 3 : MAX_PANELS)) {
     const cells = panel.cells();
-    if (!lined && (bars += cells.length) > MAX_BARS && panels.length) break;
+    if ((marks += cells.length) > MAX_MARKS && panels.length) break;
     panels.push({ title: panel.title, cells });
   }
   const cells = panels.flatMap((panel) => panel.cells);
