@@ -5,14 +5,14 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, fields
-from difflib import get_close_matches
 from itertools import combinations
 from typing import Any
 
 from . import meters
 from .errors import BadInput
-from .meter import Key, Meter, key_name, keys_of
+from .meter import Key, Meter, key_name, keys_of, sensor_called
 from .quantities import PERCENT, parse_quantity
+from .wording import sentence, unknown
 
 
 def parse_sensor(name: object, entry: Mapping[Any, Any]) -> Meter:
@@ -27,12 +27,12 @@ def parse_sensor(name: object, entry: Mapping[Any, Any]) -> Meter:
             values[key] = _read_value(value, *keys[key])
             if values[key] is None:
                 shown = "empty, or is not text" if keys[key][1].free_text else repr(value)
-                raise BadInput(f"sensor {name}: {key} is {shown}; it must be {keys[key][1].wanted}")
+                raise BadInput(f"{sensor_called(name)}: {key} is {shown}. It must be {keys[key][1].wanted}.")
         elif key not in ("kind", "chip"):
-            raise BadInput(f"sensor {name}: {_unknown('key', key, ['kind', *keys])}")
+            raise BadInput(f"{sensor_called(name)}: {_unknown('key', key, ['kind', *keys])}")
     for key in required_keys(meter_class):
         if key not in values:
-            raise BadInput(f"sensor {name} has no {key}; it must be {keys[key][1].wanted}")
+            raise BadInput(f"{sensor_called(name)} has no {key}. It must be {keys[key][1].wanted}.")
     field_names = {key_name(field.name): field.name for field in fields(meter_class)}
     return meter_class(name, **{field_names[key]: value for key, value in values.items()})
 
@@ -62,7 +62,7 @@ def flag_pairs(text: str) -> dict[str, Any]:
         elif equals:
             entry[key], open_key = value, key if key in keys and keys[key][1].free_text else None
         else:
-            raise BadInput(f"--sensor: cannot read {part!r}; write KEY=VALUE, with commas between the pairs")
+            raise BadInput(f"--sensor: cannot read {part!r}. Write KEY=VALUE, with commas between the pairs.")
     return {key: value.strip() for key, value in entry.items()}
 
 
@@ -79,12 +79,12 @@ def sensors_from_json(text: str) -> tuple[Meter, ...]:
 def distinct(sensors: Iterable[Meter]) -> tuple[Meter, ...]:
     sensors = tuple(sensors)
     if not sensors:
-        raise BadInput("no sensor is given; describe at least one")
+        raise BadInput("no sensor is given. Describe at least one.")
     for one, other in combinations(sensors, 2):
         if one.name == other.name:
-            raise BadInput(f"{one} and {other} have the same name; give each its own, with name=")
+            raise BadInput(f"{one} and {other} have the same name. Give each its own, as in name=server.")
         if one.device == other.device:
-            raise BadInput(f"{one} and {other} are the same device; {one.if_duplicated}")
+            raise BadInput(f"{one} and {other} are the same device. {sentence(one.if_duplicated)}")
     return sensors
 
 
@@ -113,8 +113,10 @@ def _meter_class(name: str, entry: Mapping[Any, Any]) -> type[Meter]:
     """`chip` is another name for `kind`."""
     named = {str(entry[key]).strip().lower() for key in ("kind", "chip") if key in entry}
     if len(named) > 1:
-        raise BadInput(f"sensor {name}: kind is {entry['kind']!r}, but chip is {entry['chip']!r}; keep one of them")
-    return find_meter(named.pop() if named else meters.DEFAULT_KIND, f"sensor {name}")
+        raise BadInput(
+            f"{sensor_called(name)}: kind is {entry['kind']!r}, but chip is {entry['chip']!r}. Keep one of them."
+        )
+    return find_meter(named.pop() if named else meters.DEFAULT_KIND, sensor_called(name))
 
 
 def _read_value(value: object, value_type: type, key: Key) -> int | float | str | None:
@@ -138,5 +140,5 @@ def _read_value(value: object, value_type: type, key: Key) -> int | float | str 
 
 
 def _unknown(what: str, word: object, choices: list[str]) -> str:
-    guesses = (f" Did you mean {guess}?" for guess in get_close_matches(str(word).lower(), choices, n=1, cutoff=0.85))
-    return f"unknown {what} {str(word)[:60]!r}.{next(guesses, '')} The choices are {', '.join(choices)}"
+    """Chips' names are all alike, so only a very near one is suggested."""
+    return unknown(what, str(word), choices, cutoff=0.85)

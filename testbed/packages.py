@@ -4,7 +4,8 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 from ..power.errors import BadInput, Failure
@@ -47,6 +48,11 @@ def missing(programs: Iterable[Program]) -> list[Program]:
         for program in dict.fromkeys(programs)
         if not (shutil.which(program.command, path=SEARCH_PATH) or Path("/", program.command).is_file())
     ]
+
+
+def missing_extras(extras: Iterable[Mapping[str, str]]) -> dict[str, str]:
+    """The Python modules that cannot be imported, each with pip's name for it."""
+    return {module: package for each in extras for module, package in each.items() if not find_spec(module)}
 
 
 def require(programs: Iterable[Program]) -> None:

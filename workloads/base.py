@@ -109,6 +109,10 @@ class Workload(ABC):
         """What the installed programs cannot do for the remaining cells, each with its remedy. Any stops the start."""
         return []
 
+    def extras(self, cells: Sequence[Cell]) -> dict[str, str]:
+        """For `setup`: optional Python modules that these cells need here, each with pip's name for it."""
+        return {}
+
     def fetch(self, cells: Sequence[Cell]) -> None:
         """For `setup`: downloads what these cells need, beyond their `programs`."""
         return

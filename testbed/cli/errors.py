@@ -23,7 +23,7 @@ def errors_as_messages() -> Iterator[None]:
     except OSError as error:
         _exit(_of_system(error))
     except typer.Abort:
-        _exit(Failure("the input ended before the question was answered"))
+        _exit(Failure("the command was interrupted, or its input ended too soon"))
     except typer.TyperException as error:
         text, context = error.format_message(), getattr(error, "ctx", None)
         if context and text == context.get_help():  # a command with no arguments shows its help

@@ -27,7 +27,9 @@ class Part(StrEnum):
 
 
 def list_installed(
-    part: Annotated[Part | None, typer.Argument(help="Only these.", case_sensitive=False)] = None,
+    part: Annotated[
+        Part | None, typer.Argument(help="List only this part. Default: all of them.", case_sensitive=False)
+    ] = None,
     format: FormatOption = Format.table,
 ) -> None:
     """List the workloads with their factors, the meters with their keys, the campaigns and the plug-ins.

@@ -1,19 +1,17 @@
-"""Lists the commands, and turns errors into one message and an exit status."""
+"""Lists the commands, and runs the one that is asked for."""
 
-import os
 import signal
 import sys
 from typing import Annotated
 
 import typer
 
-from ...power.errors import GatewattError
-from ..messages import say
 from . import pcap, power
 from .advise import advise
 from .compare import compare
 from .doctor import doctor
 from .encoding import allow_any_locale
+from .errors import errors_as_messages
 from .grafana import grafana
 from .init import init
 from .join import join
@@ -32,7 +30,7 @@ from .table import table
 from .verify import verify
 
 app = typer.Typer(
-    help="Measure what transport security costs an IoT gateway, in joules.",
+    help="Measure what transport security costs an IoT device, in joules.",
     epilog="Example: gatewatt run quick --out results/quick",
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -71,12 +69,5 @@ def main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
-    try:
-        app(prog_name="gatewatt")
-    except OSError as error:
-        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
-        say(f"error: {place}{error.strerror or error}")
-        sys.exit(2 if isinstance(error, FileNotFoundError | NotADirectoryError | IsADirectoryError) else 1)
-    except GatewattError as error:
-        say(f"error: {error}")
-        sys.exit(error.exit_status)
+    with errors_as_messages():
+        sys.exit(app(prog_name="gatewatt", standalone_mode=False))

@@ -23,27 +23,31 @@ class Scale(StrEnum):
 
 WhereOption = Annotated[
     list[str] | None,
-    typer.Option(metavar="FACTOR=VALUE", help="Use only these cells, such as payload=512,4KiB; may be repeated."),
+    typer.Option(metavar="FACTOR=VALUE", help="Use only these cells, such as payload=512,4KiB. May be repeated."),
 ]
 ChannelOption = Annotated[
-    list[str] | None, typer.Option(metavar="NAME", help="Show only this channel; may be repeated.")
+    list[str] | None, typer.Option(metavar="CHANNEL", help="Show only this channel. May be repeated.")
 ]
 MetricOption = Annotated[
-    list[str] | None, typer.Option(metavar="COLUMN", help="Show this column, such as wire_bytes; may be repeated.")
+    list[str] | None, typer.Option(metavar="COLUMN", help="Show this column, such as wire_bytes. May be repeated.")
 ]
 EnergyOption = Annotated[
     Energy, typer.Option(case_sensitive=False, help="Show energy above idle, total energy, or both.")
 ]
 BaselineOption = Annotated[
     list[str] | None,
-    typer.Option(metavar="FACTOR=VALUE", help="Show ratios to the cells that have this value; may be repeated."),
+    typer.Option(metavar="FACTOR=VALUE", help="Show ratios to the cells that have this value. May be repeated."),
 ]
 SeparateOption = Annotated[
     bool,
-    typer.Option("--separate-intervals", help="Give each ratio its own 95% interval. Default: they hold together."),
+    typer.Option(
+        "--separate-intervals",
+        help="Give each ratio its own 95% interval. Default: the intervals all hold together with 95% confidence.",
+    ),
 ]
 WidthOption = Annotated[
-    str, typer.Option(metavar="LENGTH", help="The printed width: column (8 cm), page (16.4 cm), or such as 3.5in.")
+    str,
+    typer.Option(metavar="LENGTH", help="The printed width: column (8 cm), page (16.4 cm), or a length such as 3.5in."),
 ]
 
 
@@ -51,7 +55,11 @@ def plot(
     folder: FolderArgument,
     x: Annotated[str, typer.Option("--x", metavar="FACTOR", help="The factor along the axis.")],
     out: Annotated[
-        Path, typer.Option(metavar="FILE", help="A .pdf, .svg or .png file; or .csv, .md or .tex for its numbers.")
+        Path,
+        typer.Option(
+            metavar="FILE",
+            help="The figure to write: a .pdf, .svg or .png file. A .csv, .md or .tex file gets its numbers.",
+        ),
     ],
     by: Annotated[str | None, typer.Option(metavar="FACTOR", help="The factor whose values are the series.")] = None,
     where: WhereOption = None,

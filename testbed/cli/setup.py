@@ -1,5 +1,6 @@
 """`gatewatt setup`."""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -49,11 +50,12 @@ def setup(
     campaigns = [load_campaign(name, overrides or ()) for name in names]
     wanted = [program for each in campaigns for program in packages.needed_by(each.workload, each.workload_cells)]
     lacking = packages.missing(wanted if campaign else [*packages.everything(), *wanted])
-    if lacking or format is not Format.table:
-        print_rows(
-            ("missing", "package"), ({"missing": each.command, "package": each.package} for each in lacking), format
-        )
-    if lacking and check:
+    extras = packages.missing_extras(each.workload.extras(each.workload_cells) for each in campaigns)
+    rows = [{"missing": each.command, "package": each.package} for each in lacking]
+    rows += [{"missing": module, "package": f"{package} (pip)"} for module, package in extras.items()]
+    if rows or format is not Format.table:
+        print_rows(("missing", "package"), rows, format)
+    if rows and check:
         raise typer.Exit(1)
     if lacking:
         packages.install(sorted({program.package for program in lacking}))
@@ -61,4 +63,13 @@ def setup(
         raise Failure(f"this user still cannot run {packages.describe(lacking)}. Check its permissions.")
     for each in () if check else campaigns:
         each.workload.fetch(each.workload_cells)
+    if extras:
+        remedy = f"Read its licence, and run `{sys.executable} -m pip install {' '.join(extras.values())}`"
+        problem = (
+            f"this machine lacks {', '.join(extras)}, which is optional and which setup does not install. {remedy}"
+        )
+        if campaign:
+            raise Failure(problem)
+        warn(problem)
+        return
     say(f"Everything that {campaign} needs is installed." if campaign else "Everything is installed.")

@@ -24,13 +24,16 @@ from .plot import (
 def table(
     folder: FolderArgument,
     rows: Annotated[
-        list[str] | None, typer.Option(metavar="FACTOR", help="The factor down the side; may be repeated.")
+        list[str] | None, typer.Option(metavar="FACTOR", help="The factor down the side. May be repeated.")
     ] = None,
     columns: Annotated[
-        list[str] | None, typer.Option(metavar="FACTOR", help="The factor across the top; may be repeated.")
+        list[str] | None, typer.Option(metavar="FACTOR", help="The factor across the top. May be repeated.")
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A .tex, .md, .csv, .pdf, .svg or .png file. Default: print it.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The table to write: a .tex, .md, .csv, .pdf, .svg or .png file. Default: print it."
+        ),
     ] = None,
     where: WhereOption = None,
     channel: ChannelOption = None,

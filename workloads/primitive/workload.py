@@ -79,6 +79,9 @@ class Primitive(Workload):
             "controller": [OPENSSL, *([*TOOLS, EMULATOR] if _built_for_devices(cells or ()) else [])],
         }
 
+    def extras(self, cells: Sequence[Cell]) -> dict[str, str]:
+        return {"cryptoauthlib": "cryptoauthlib"} if any(cell["library"] == ATECC608 for cell in cells) else {}
+
     def fetch(self, cells: Sequence[Cell]) -> None:
         sources.fetch(on_device.packages(_built_for_devices(cells)))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ....power.errors import BadInput
+from ....power.wording import unknown
 from ....testbed.results import cautions
 from ....testbed.results.blocks import disagreements
 from ....testbed.results.cells import good, summarise
@@ -14,7 +15,6 @@ from ....testbed.results.levels import find_factor, names_in
 from ....testbed.results.metrics import QUANTITIES, Metric, choose, power_of
 from ....testbed.results.modelled import of_one_model
 from ....testbed.results.validate import validated_runs
-from ....workloads.spelling import unknown
 from .amounts import NO_RATIO, NO_VALUE, Amount, mean_of, ratio_of
 from .quantities import Quantity, source_of, unit_for, words_for
 from .selection import Entry, Selection

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from ....power.errors import BadInput
+from ....power.wording import unknown
 from ....testbed.results.formatting import below
-from ....workloads.spelling import unknown
 from .. import export
 from ..bars import FILLS
 from ..lines import NO_INTERVAL

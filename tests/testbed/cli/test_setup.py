@@ -1,4 +1,5 @@
 import csv
+import sys
 
 import pytest
 
@@ -32,3 +33,12 @@ def test_a_campaign_needs_only_its_own_programs(listed):
 )
 def test_bad_input(arguments, message):
     assert message in quickly("setup", *arguments, status=2).stderr
+
+
+def test_a_missing_python_extra_is_named_and_left_to_the_user(monkeypatch):
+    monkeypatch.setattr(packages, "missing", lambda programs: [])
+    assert "is installed" in quickly("setup", "secure-element", "--check").stderr
+    monkeypatch.setitem(sys.modules, "cryptoauthlib", None)
+    assert "cryptoauthlib (pip)" in quickly("setup", "secure-element", "--check", status=1).stdout
+    assert "-m pip install cryptoauthlib" in quickly("setup", "secure-element", status=1).stderr
+    assert "is installed" in quickly("setup", "quick").stderr

@@ -1,3 +1,0 @@
-from ..power.wording import nearest, unknown
-
-__all__ = ["nearest", "unknown"]
