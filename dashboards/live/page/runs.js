@@ -61,7 +61,8 @@ export class Runs {
     const list = $("run-list");
     const atEnd = list.scrollTop + list.clientHeight >= list.scrollHeight - 2;
     this.#filter();
-    if (state.recording && atEnd && !this.#chosen && !$("find").value) list.scrollTop = list.scrollHeight;
+    const inUse = this.#chosen || $("find").value || $("runs").matches(":hover, :focus-within");
+    if (state.recording && atEnd && !inUse) list.scrollTop = list.scrollHeight;
     this.#sayDamage();
     return anew;
   }
@@ -115,7 +116,16 @@ export class Runs {
     $("run-rows").style.height = `${this.#found.length * height}px`;
     const first = Math.max(0, Math.floor(list.scrollTop / height) - SPARE_ROWS);
     const shown = this.#found.slice(first, first + Math.ceil(list.clientHeight / height) + 2 * SPARE_ROWS);
-    $("run-rows").replaceChildren(...shown.map((run, index) => this.#row(run, first + index, height)));
+    // A row that has not changed stays, since a click is lost if its row goes between press and release.
+    const old = new Map([...$("run-rows").children].map((row) => [row.id, row]));
+    for (const row of old.values()) row.ariaSetSize = null;
+    const made = shown.map((run, index) => this.#row(run, first + index, height));
+    const rows = made.map((row) => (row.isEqualNode(old.get(row.id) ?? null) ? old.get(row.id) : row));
+    for (const row of old.values()) if (!rows.includes(row)) row.remove();
+    rows.forEach((row, index) => {
+      row.ariaSetSize = this.#found.length;
+      if (!row.isConnected) $("run-rows").insertBefore(row, $("run-rows").children[index] ?? null);
+    });
     const active = shown.some((run) => run.run === this.#active) ? `run-${this.#active}` : "";
     for (const each of [list, $("find")]) each.setAttribute("aria-activedescendant", active);
   }
@@ -127,7 +137,6 @@ export class Runs {
     const row = element("div", run.run === this.#active ? "active" : "", name, status, details);
     Object.assign(row, { id: `run-${run.run}`, role: "option", title: [run.name, run.reason].filter(Boolean).join("\n") });
     Object.assign(row, { ariaSelected: run.run === this.#chosen, ariaPosInSet: index + 1 });
-    row.ariaSetSize = this.#found.length;
     Object.assign(row.dataset, { run: run.run, status: run.trace_lost ? "damaged" : run.status });
     Object.assign(row.style, { top: `${index * height}px`, height: `${height}px` });
     return row;

@@ -123,10 +123,10 @@ export class Scope {
   }
 
   #set(span, end) {
+    const allowed = span === "all" ? span : Math.min(Math.max(span, SHORTEST_SPAN), LONGEST_SPAN);
+    if (allowed === this.#span && end === this.#end) return;
     this.#fetching.abort(); // all of a long campaign takes seconds, for which the next view need not wait
-    this.#fetching = new AbortController();
-    this.#span = span === "all" ? span : Math.min(Math.max(span, SHORTEST_SPAN), LONGEST_SPAN);
-    this.#end = end;
+    [this.#span, this.#end, this.#fetching] = [allowed, end, new AbortController()];
   }
 
   #move(span, end) {

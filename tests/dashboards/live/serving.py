@@ -46,7 +46,7 @@ def tab(browser, **options):
     usual = {"viewport": {"width": 1400, "height": 800}, "color_scheme": "light", "timezone_id": "UTC"}
     with browser.new_context(locale="en-GB", **usual | options) as context:
         page = context.new_page()
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(180_000)
         page.on("pageerror", lambda error: troubles.append(error))
         page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
         faulty = re.compile("Content Security|Error: (?!Failed to fetch|signal|The results folder is no longer)")

@@ -53,7 +53,8 @@ def test_during_a_campaign_the_line_moves_runs_appear_and_a_lost_link_heals(page
         expect(page.locator(".region[data-status=ok]", has_text="http").first).to_be_visible()
         expect(page.locator("#cells tbody tr")).to_have_count(2)
 
-        page.locator("#run-list [data-status=ok]").last.click()
+        page.fill("#find", "ok")
+        page.locator("#run-list [data-status=ok]").first.click()
         expect(page.locator("#ladder li").first).to_contain_text("SYN")
         page.go_back()
         expect(page.locator("#pause")).to_have_text("Pause")
