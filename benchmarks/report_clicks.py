@@ -53,6 +53,8 @@ def cpu_seconds(session: CDPSession) -> float:
 
 
 def measure(page: Page, report: Path) -> bool:
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
     page.goto(report.resolve().as_uri())
     page.locator("#explorer").wait_for()
     opened, size = page.evaluate("performance.now() / 1000"), report.stat().st_size
@@ -66,6 +68,8 @@ def measure(page: Page, report: Path) -> bool:
         figures = (statistics.median(seconds), max(seconds), (cpu_seconds(session) - before) / TRIES)
         print(f"| {name} | {' | '.join(f'{each:.3f}' for each in figures)} |", flush=True)
         slowest = max(slowest, *seconds)
+        if errors:  # a click that fails is quick
+            sys.exit(f"the page's script failed: {errors[0]}")
     print(f"\nThe size is {size / TARGET_BYTES:.2f} of the {TARGET_BYTES / 1e6:g} MB allowed.")
     print(f"The slowest click takes {slowest / TARGET_SECONDS:.2f} of the {TARGET_SECONDS} s allowed.")
     return size < TARGET_BYTES and slowest < TARGET_SECONDS
