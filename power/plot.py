@@ -10,7 +10,6 @@ from . import meters
 from .errors import BadInput
 from .summary import Measured, Summary, gaps_ns
 
-KINDS = (".png", ".svg", ".pdf")
 COLUMNS = 1500  # a longer trace is drawn as its mean and range in so many columns
 MAX_PANELS = 12
 MAX_GAPS = 5000
@@ -18,8 +17,6 @@ LINE, GAP = "#1f5fa8", "#f2b8b0"
 
 
 def draw(summary: Summary, title: str, path: Path) -> None:
-    if path.suffix.lower() not in KINDS:
-        raise BadInput(f"--plot {path}: the name must end in {', '.join(KINDS)}")
     if len(summary.channels) > MAX_PANELS:
         raise BadInput(f"--plot draws at most {MAX_PANELS} channels. Choose one with --power-column, or drop --plot")
     figure = Figure(figsize=(10, 1 + 2.4 * len(summary.channels)), layout="constrained")

@@ -32,7 +32,7 @@ class Chip(ABC):
         self.clock_error = clock_error
         self.gain_error = gain_error
         self.offset_volts = offset_volts
-        self.fresh_reads = self.repeated_reads = 0  # of the shunt register
+        self.repeated_reads = 0  # of the shunt register
         self._started_ns: int | None = None
         self.power_on(None)
 
@@ -58,7 +58,6 @@ class Chip(ABC):
         self._catch_up(now_ns)
         if self.pointer == self.shunt_register:
             self.repeated_reads += self._shunt_seen
-            self.fresh_reads += not self._shunt_seen
             self._shunt_seen = True
         width = self._register_bytes()
         return ((self._load() % 256**width).to_bytes(width) + b"\xff" * length)[:length]

@@ -9,6 +9,7 @@ import typer
 from ...power.errors import BadInput
 
 _MOST_SECONDS = 1e8
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 CampaignArgument = Annotated[
     str, typer.Argument(metavar="CAMPAIGN", help="A campaign's YAML file, or the name of a built-in campaign.")
@@ -68,3 +69,11 @@ def read_time(flag: str, text: str, least: float = 0.001) -> float:
     from ...workloads.values import seconds
 
     return read_option(flag, text, seconds(least, _MOST_SECONDS))
+
+
+def check_plot(plot: Path | None) -> None:
+    """Before any slow reading."""
+    if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
+        raise BadInput(f"--plot {plot}: the name must end in one of {', '.join(_PLOT_SUFFIXES)}. Rename it.")
+    if plot and not plot.parent.is_dir():
+        raise BadInput(f"--plot {plot}: there is no folder {plot.parent}. Make it, or choose another.")

@@ -18,7 +18,7 @@ import typer
 
 from ...power.errors import BadInput, Failure
 from ..messages import say, warn
-from .options import read_option
+from .options import check_plot, read_option
 from .output import Format, FormatOption, print_record, print_rows
 
 if TYPE_CHECKING:
@@ -39,7 +39,6 @@ FileArgument = Annotated[
 UdpOption = Annotated[bool, typer.Option("--udp", help="Include UDP flows, such as DTLS, QUIC and CoAP.")]
 
 MAX_BARS = 24
-_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 # A terminal has no room for every column. Those of these that are empty throughout are left out as well.
 _TABLE_COLUMNS = (
     *("connection", "client", "server", "protocol", "frames", "bytes", "tls_version", "cipher_suite", "group"),
@@ -84,7 +83,7 @@ def timing(
     from ...pcap import summary as summaries
     from ...pcap.timing import COLUMNS, read_connections, read_csv_lines
 
-    _check_plot(plot)
+    check_plot(plot)
     if format is Format.csv and not (summary or keylog or plot):
         _print_csv(COLUMNS, _read_first(read_csv_lines(_source(file), warn, udp=udp), file, udp))
         return
@@ -143,7 +142,7 @@ def energy(
     from ...pcap.radio.profile import find_profile
     from ...pcap.radio.traffic import read_traffic
 
-    _check_plot(plot)
+    check_plot(plot)
     profile, addresses = find_profile(radio), [read_option("--device", text, ip_address) for text in device or ()]
     traffic = read_traffic(_source(file), addresses, warn)
     total, frames = energy_once(profile, traffic), len(traffic.time_ns)
@@ -221,13 +220,6 @@ def _replay_on_wire(
             f"longer than the link's MTU (the longest has {max(len(frame.data) for frame in planned)} bytes), "
             "or came too fast for it. Raise the MTU or lower --speed"
         )
-
-
-def _check_plot(plot: Path | None) -> None:
-    if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
-        raise BadInput(f"--plot {plot}: the name must end in one of {', '.join(_PLOT_SUFFIXES)}")
-    if plot and not plot.parent.is_dir():
-        raise BadInput(f"--plot {plot}: there is no folder {plot.parent}")
 
 
 def _tune_for_throughput() -> None:

@@ -8,6 +8,7 @@ from decimal import ROUND_CEILING, Decimal
 from typing import Any
 
 from ...power import meters
+from ...power.wording import counted as counted
 
 Row = Mapping[str, Any]  # of a table, by column
 
@@ -104,10 +105,6 @@ def ratio_with_interval(row: Mapping[str, Any], column: str) -> Number:
 
 def plain(value: float | None, digits: int = 3) -> Number:
     return Number(rounded(value, digits), value)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(words: Sequence[str], most: int = 4) -> str:

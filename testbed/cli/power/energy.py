@@ -8,7 +8,7 @@ import typer
 
 from ...messages import warn
 from ..log_flags import with_log_flags
-from ..options import read_time
+from ..options import check_plot, read_time
 from ..output import Format, FormatOption, print_rows
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ def energy(
     """
     from ....power.summary import summarise
 
+    check_plot(plot)
     first, last = (
         read_time(flag, text, least=0) if text else None for flag, text in (("--from", start), ("--to", end))
     )

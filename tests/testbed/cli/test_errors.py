@@ -25,6 +25,7 @@ def status_of(*words):
         ("plan quick --set clients=0", "0 is out of range. Write a whole number from 1 to 1000."),
         ("pcap timing absent.pcap", "absent.pcap: No such file or directory. Check the path."),
         ("power record --out x --sensor kind=ina260 --bench b", "Drop it, or drop --bench and --meter."),
+        ("power energy log.csv --plot x.doc", "--plot x.doc: the name must end in"),
         ("provision", "provision needs one inventory."),
         ("provision a.yml --bench b.yml", "provision needs one inventory."),
         ("provision --bench absent.yml", "absent.yml: no such inventory."),
