@@ -71,12 +71,12 @@ def test_energy_is_never_taken_as_power(read, title, unit):
 
 def test_a_column_without_a_unit_that_keeps_rising_is_reported(read):
     said = read(totals(*range(100, 120), title="state"), "--power-column state --power-unit W").said
-    assert "Give --energy-column state" in said
+    assert "give --energy-column state" in said
 
 
 def test_a_column_named_energy_that_is_given_as_power_is_reported(read):
     assert (
-        "Give --energy-column energy" in read(totals(2, 2, title="energy"), "--power-column energy --power-unit W").said
+        "give --energy-column energy" in read(totals(2, 2, title="energy"), "--power-column energy --power-unit W").said
     )
 
 
