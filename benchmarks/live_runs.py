@@ -10,7 +10,6 @@ import itertools
 import json
 import os
 import statistics
-import tarfile
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -22,17 +21,16 @@ from benchmarks.live_page import cpu_seconds
 from gatewatt.power.traceformat import RECORD_BYTES, Header
 from gatewatt.testbed.results.files import seal, sha256
 from tests.dashboards.live.browser import chromium
+from tests.released.archives import unpack
 from tests.testbed.views.running import children, started
 
-STORED = Path(__file__).parents[1] / "tests/formats/1-method-2.tar.xz"
 REPEATS = 10
 SPACING_NS = 20 * 10**9
 TRACE_RECORDS = 200
 
 
 def write_folder(scratch: Path, count: int) -> Path:
-    with tarfile.open(STORED) as archive:
-        archive.extractall(scratch)
+    unpack("1-method-2", scratch)
     real, folder = scratch / "telemetry", scratch / "long"
     manifest, run = (json.loads((real / name).read_bytes()) for name in ("manifest.json", "runs/0000001/run.json"))
     line, _, records = (real / "runs/0000001/power.trace").read_bytes().partition(b"\n")

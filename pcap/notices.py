@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-from ..power.wording import counted as counted
-
 Warn = Callable[[str], None]
 
 

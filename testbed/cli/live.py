@@ -14,7 +14,7 @@ def live(
         Path | None, typer.Argument(metavar="DIR", help="A results folder, whose campaign may be running.")
     ] = None,
     capture: Annotated[
-        Path | None, typer.Option("--capture", metavar="FILE", help="Replay this capture as a ladder.")
+        Path | None, typer.Option("--capture", metavar="FILE", help="Replay this capture as a ladder diagram.")
     ] = None,
     bench: BenchOption = None,
     meter: MeterOption = None,
@@ -22,7 +22,11 @@ def live(
     port: PortOption = 0,
     listen: Annotated[
         str,
-        typer.Option("--listen", metavar="ADDRESS", help="0.0.0.0 shows the page to the whole network, with no login."),
+        typer.Option(
+            "--listen",
+            metavar="ADDRESS",
+            help="The address to listen on. With 0.0.0.0, the whole network can see the page, with no login.",
+        ),
     ] = "127.0.0.1",
 ) -> None:
     """Show a campaign's or a bench's power in a browser.

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ...dashboards.live.server import BadRequest, Query
 from ...pcap.ladder import rungs
-from ...pcap.notices import counted
 from ...pcap.timing import Connection, read_connections
+from ...power.wording import counted
 from ..results.clocks import uncertainty_ns
 from .source import Source, capture_to_unix_ns, captures_of
 

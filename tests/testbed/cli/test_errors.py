@@ -50,4 +50,4 @@ def test_every_argument_and_flag_has_a_sentence_of_help():
 
     helps = {(each.name, flag.name): flag.help for each in tree(typer.main.get_command(app)) for flag in each.params}
     assert len(helps) > 150
-    assert [key for key, text in helps.items() if not re.fullmatch(r"[A-Z0-9].*\.", text or "")] == []
+    assert [key for key, text in helps.items() if not re.fullmatch(r"[A-Z].*\.", text or "")] == []

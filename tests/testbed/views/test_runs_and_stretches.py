@@ -1,9 +1,7 @@
 """The live page's list of runs, each run's figures, and the energy of a stretch."""
 
 import json
-import tarfile
 import time
-from pathlib import Path
 
 import pytest
 
@@ -16,6 +14,7 @@ from gatewatt.testbed.views.source import Source
 from gatewatt.testbed.views.viewers import Viewers
 from tests.commands import table
 from tests.dashboards.live.known import RUN_MS, Known, start_ms
+from tests.released.archives import unpack
 
 
 def opened(path):
@@ -36,8 +35,7 @@ def by_channel(answer):
 def stored(tmp_path_factory):
     home = tmp_path_factory.mktemp("stored")
     for name in ("1", "1-method-2"):
-        with tarfile.open(Path(__file__).parents[2] / f"formats/{name}.tar.xz") as archive:
-            archive.extractall(home)
+        unpack(name, home)
     return home
 
 
