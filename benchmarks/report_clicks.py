@@ -5,16 +5,22 @@ The campaign is invented, with its five repeats. If results folders are named, t
 """
 
 import os
+import random
 import statistics
 import sys
 import tempfile
+from dataclasses import is_dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from playwright.sync_api import CDPSession, Page
 
 from gatewatt.dashboards.report.build import rebuild
+from gatewatt.testbed.results.folder import Folder
+from gatewatt.testbed.results.record import Run
 from tests.dashboards.live.browser import chromium
 from tests.dashboards.report.invented import invent
+from tests.released.archives import unpack
 
 TARGET_BYTES, TARGET_SECONDS = 10**7, 0.2
 TRIES = 5
@@ -76,10 +82,30 @@ def measure(page: Page, report: Path) -> bool:
     return size < TARGET_BYTES and slowest < TARGET_SECONDS
 
 
+def with_every_column(runs: list[Run], real: Run) -> list[Run]:
+    """Invented runs leave many columns empty, and would make too small a report. These get a real run's, with noise."""
+    chance = random.Random(1)
+
+    def filled(record: Any, model: Any) -> Any:
+        if is_dataclass(record):
+            return replace(record, **filled(vars(record), vars(model)))
+        if isinstance(record, dict):
+            return {key: filled(record.get(key), model.get(key)) for key in record | model}
+        if record is None and isinstance(model, float):
+            return model * chance.uniform(0.9, 1.1)
+        return model if record is None else record
+
+    in_the_clear = replace(real, results={})
+    return [
+        replace(filled(run, real if run.cell["tls"] else in_the_clear), cell=run.cell, files=run.files) for run in runs
+    ]
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         if not (folders := list(map(Path, sys.argv[1:]))):
-            rebuild(folder := invent(Path(scratch, "paper"), "paper"))
+            real = next(iter(Folder(unpack("1-method-2", Path(scratch)) / "merged").runs()))
+            rebuild(folder := invent(Path(scratch, "paper"), "paper", edit=lambda runs: with_every_column(runs, real)))
             folders = [folder.path]
         with chromium() as browser:
             page = browser.new_page(viewport={"width": 1280, "height": 900})

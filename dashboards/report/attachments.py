@@ -23,15 +23,17 @@ class Attachment:
     path: str  # in the results folder
     sha256: str
     name: str  # that it is saved under, with scripts off
-    url: str
+    url: str  # empty for a figure that the page's script saves from its image
 
 
 def attach(files: Mapping[str, bytes]) -> dict[str, Attachment]:
-    """The larger files of a large report are compressed. The page's script unpacks them as they are saved."""
+    """A large report holds each drawing once, and compresses its larger files. The page's script unpacks them."""
     large, attached = sum(map(len, files.values())) > _LARGE_REPORT_BYTES, {}
     for path, data in files.items():
         file, digest = PurePosixPath(path), hashlib.sha256(data).hexdigest()
-        if large and len(data) > _LARGE_FILE_BYTES and file.suffix != ".pdf":  # a PDF is compressed already
+        if large and file.suffix == ".svg":
+            attached[path] = Attachment(path, digest, file.name, "")
+        elif large and len(data) > _LARGE_FILE_BYTES and file.suffix != ".pdf":  # a PDF is compressed already
             attached[path] = Attachment(path, digest, f"{file.name}.gz", gzip_url(data))
         else:
             attached[path] = Attachment(path, digest, file.name, _data_url(_TYPES[file.suffix], data))

@@ -36,6 +36,9 @@ def _shrink(element: ElementTree.Element, ids: dict[str, str], styles: dict[str,
     if style := attributes.pop("style", ""):
         style = re.sub(r"url\(#([^)]+)", lambda found: f"url(#{ids[found[1]]}", style)
         attributes["class"] = styles.setdefault(style, f"s{len(styles):x}")
+    if element.tag == "use" and (shift := re.fullmatch(r"translate\((\S+) 0\)", attributes.get("transform", ""))):
+        attributes["x"] = shift[1]  # of a letter in a word
+        del attributes["transform"]
     for name in attributes.keys() & _POSITIONS:
         attributes[name] = re.sub(r"\s*([A-Za-z])\s*", r"\1", re.sub(r"(\.\d\d)\d+", r"\1", attributes[name]))
     if "translate" in attributes.get("transform", ""):

@@ -11,9 +11,8 @@ def above_idle(study: Study) -> Section | None:
         f"This is what one more {study.operation} costs a device that is switched on anyway. It is the energy measured "
         "during the work, less what the device would have drawn at rest in the same time."
     )
-    if any(
-        withheld(cell, column) for cell in study.cells for column in tables.energy_columns(study, net=True)[0].values()
-    ):
+    columns = tables.energy_columns(study, net=True)[0].values()
+    if any(withheld(cell, column) for cell in study.cells for column in columns):
         about += (
             " Some energies are too small to tell from the noise of the idle power. For those, the table gives the "
             "detection limit, and the figure draws an arrow. cells.csv keeps the measured number."

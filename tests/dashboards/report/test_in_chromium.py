@@ -11,12 +11,14 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import unquote_to_bytes
 from xml.etree import ElementTree
 
 import pytest
 
 from gatewatt.dashboards.report import attachments
 from gatewatt.dashboards.report.build import rebuild
+from gatewatt.dashboards.report.images import image_url
 from tests.commands import table
 from tests.dashboards.live.browser import chromium
 from tests.dashboards.report.invented import Truth, failed, faint, invent
@@ -106,7 +108,10 @@ def test_a_copy_alone_holds_every_export(visit, report):
     page, names = visit(), []
     for link in page.locator("a[download]").all():
         names.append(path := link.get_attribute("data-file"))
-        assert saved(page, link) == (Path(path).name, (report.folder / path).read_bytes())
+        data = (report.folder / path).read_bytes()
+        if path.endswith(".svg"):  # a large report gives the drawing that it shows
+            data = unquote_to_bytes(image_url(data).partition(",")[2])
+        assert saved(page, link) == (Path(path).name, data)
         page.wait_for_timeout(100)  # Chromium drops downloads that come faster than ten a second
     made = [*report.folder.glob("*.csv"), *report.folder.glob("figures/*"), *report.folder.glob("tables/*")]
     assert sorted(names) == sorted(str(path.relative_to(report.folder)) for path in made)

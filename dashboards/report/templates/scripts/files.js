@@ -37,6 +37,8 @@ function csvText(rows) {
 const shellWord = (text) => (/^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 const command = (...words) => ["gatewatt", ...words.flat(Infinity)].map(shellWord).join(" ");
 
+for (const link of document.querySelectorAll(".plot a:not([href])")) link.href = link.closest(".plot").querySelector("img").src;
+
 document.addEventListener("click", async (event) => {
   const link = event.target.closest('a[download$=".gz"]');
   if (!link) return;
