@@ -107,7 +107,7 @@ def test_a_wrong_answer_under_load_fails_the_run(player):
     with player.prepared(campaign) as load:
         load.probe()
         player.bench.shell("server").put("job", Job(input=b"other").packed(expected=bytes(32)))
-        with pytest.raises(RunFailed, match="gave a wrong answer under load"):
+        with pytest.raises(RunFailed, match="wrong answer came under load"):
             load.run(10, 60)
 
 
