@@ -76,8 +76,8 @@ def provision(
     if (inventory and bench) or not (inventory := inventory or bench):
         raise BadInput("provision needs one inventory. Name it, as in `gatewatt provision inventory.yml`.")
     names = [name for entry in limit or () for name in entry.split(",")]
-    _check_names(names, bench := read_inventory(inventory))
-    options = [f"--extra-vars={json.dumps(plugin_variables(bench))}"]
+    _check_names(names, described := read_inventory(inventory))
+    options = [f"--extra-vars={json.dumps(plugin_variables(described))}"]
     options += [f"--extra-vars={entry}" for entry in extra_vars or ()] + ["--verbose"] * verbose
     options += [f"--limit={','.join(names)}"] if names else []
     options += ["--check", "--diff"] if check else []
