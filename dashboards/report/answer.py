@@ -40,10 +40,14 @@ def answer(study: Study) -> Answer:
         return _without_ranking(study)
     ranking = study.standings.rankings[0]
     where, text = words.circumstances(study, ranking.contest), _headline(study, ranking)
+    headline = f"With {where}, {text}." if where else f"{text[0].upper()}{text[1:]}."
+    savings = (
+        _above_the_limit(study, ranking) if ranking.hidden else (*_savings(study, ranking), *_ties(study, ranking))
+    )
     return Answer(
-        f"With {where}, {text}." if where else f"{text[0].upper()}{text[1:]}.",
+        headline + " It is not secure." * bool(ranking.first.entry.weakness and ranking.ranked and study.choices),
         [_cost(study, ranking)],
-        [*_savings(study, ranking), *_ties(study, ranking)],
+        [*savings, *_unranked(study, ranking)],
         [*elsewhere.sentences(study), *_security(study, ranking)],
     )
 
@@ -55,13 +59,19 @@ def _headline(study: Study, ranking: Ranking) -> str:
         return f"the work took too little energy to detect{unranked}"
     if not study.choices:
         return _costs(study, ranking, ranking.ranked[0])
-    name = words.named(study, ranking.ranked[0].entry)
+    name = words.named(study, ranking.first.entry)
+    if ranking.hidden:
+        name = f"one of {len(ranking.undetected)}" if ranking.undetected[1:] else f"{name},"
+        return f"the cheapest {secure}choice is probably {name} whose energy is too small to detect"
     if ranking.undetected:
         return f"the cheapest {secure}choice that the meter could detect is {name}"
     if len(ranking.ranked) == 1:
         return f"the only {secure}choice that has been measured is {name}"
     if len(ranking.ranked[0].series.rounds) == 1:
         return f"the cheapest {secure}choice seems to be {name}, but a single run cannot rule out chance"
+    if len(ranking.tied) == len(ranking.ranked) - 1:
+        others = f"all {len(ranking.tied)} others" if ranking.tied[1:] else "the other"
+        return f"no {secure}choice is surely the cheapest: {name} measured lowest, but is tied with {others}"
     tied = f", but it is tied with {counted(len(ranking.tied), 'other')}" * bool(ranking.tied)
     return f"the cheapest {secure}choice is {name}{tied}"
 
@@ -73,23 +83,40 @@ def _costs(study: Study, ranking: Ranking, place: Place) -> str:
 
 def _cost(study: Study, ranking: Ranking) -> str:
     meaning = "This counts only the energy above idle, which is what the work adds to a device at rest."
-    if not ranking.ranked:
-        largest = max(ranking.undetected, key=lambda each: (each.series.net and each.series.net.bound) or 0)
+    if ranking.hidden:
+        largest = max(ranking.hidden, key=lambda each: (each.series.net and each.series.net.bound) or 0)
         return f"All that is known is that {_costs(study, ranking, largest)}. {meaning}"
     if not study.choices:
         return f"{meaning} Only one choice was measured, so there is nothing to rank."
     return f"With it, {_costs(study, ranking, ranking.ranked[0])}. {meaning}"
 
 
+def _above_the_limit(study: Study, ranking: Ranking) -> Iterator[str]:
+    for place in ranking.ranked[:1]:
+        yield (
+            f"Too little energy was detected to rank {_names(study, ranking.undetected)}, or to give a saving. The "
+            f"cheapest that the meter could detect is {words.named(study, place.entry)}, at {words.cost(place)}."
+        )
+
+
+def _unranked(study: Study, ranking: Ranking) -> Iterator[str]:
+    """What might have been cheaper, had it been measured."""
+    if failed := [f"“{study.format_cell(cell, study.varied)}”" for cell in study.cells if not cell["runs"]]:
+        yield f"Every run failed for {listed(failed)}, which could therefore not be ranked."
+    placed = {place.entry.values for place in ranking.places}
+    if missed := [words.named(study, each) for each in ranking.contest.entries if each.values not in placed]:
+        yield f"The energy is not known for {listed(missed)}, which could therefore not be ranked."
+
+
 def _savings(study: Study, ranking: Ranking) -> Iterator[str]:
-    """Against the cheapest that is not tied with it, and against the dearest."""
+    """Against the cheapest that is not tied with it, and against the most costly."""
     others = [each for each in ranking.ranked[1:] if each.saving and each.saving.ratio]
     untied = [each for each in others[:-1] if each.saving and each.saving.sure]
     for place in (*untied[:1], *others[-1:]):
         found = place.saving
         assert found
         if place is others[-1]:
-            which = f"the {'dearest' if others[1:] else 'other'} {words.secure(ranking)}choice"
+            which = f"the {'most costly' if others[1:] else 'other'} {words.secure(ranking)}choice"
         else:
             which = "the next cheapest" + " that is not tied" * (place is not others[0])
         claim = f"{words.against(found)} {which}, {words.named(study, place.entry)}{words.bracketed(found)}"
@@ -102,7 +129,7 @@ def _savings(study: Study, ranking: Ranking) -> Iterator[str]:
 
 
 def _ties(study: Study, ranking: Ranking) -> Iterator[str]:
-    if ranking.ranked and ranking.undetected:
+    if ranking.undetected:
         yield f"Too little energy was detected to rank {_names(study, ranking.undetected)}, which may be cheaper still."
     if not (tied := ranking.tied):
         return
@@ -110,8 +137,10 @@ def _ties(study: Study, ranking: Ranking) -> Iterator[str]:
         yield "No difference from it can be tested until it has been measured again, with more repeats."
         return
     text = f"It is tied with {_names(study, tied)}: the measurements do not show for sure which is cheaper."
-    grades = Counter(each.saving.grade for each in tied if each.saving)
-    if likely := grades["likely"]:
+    likelies = [each for each in tied if each.saving and each.saving.grade == "likely"]
+    if cheaper := [each for each in likelies if each.saving and not each.saving.lower]:
+        yield f"{text} In the runs that they had side by side, {_names(study, cheaper)} used less, so measure again."
+    elif likely := len(likelies):
         which = f"{likely} of them" if likely < len(tied) else "They" if tied[1:] else "That one"
         yield f"{text} {which} likely cost{'s' * (likely == 1)} more, and more repeats could settle that."
     else:
@@ -119,13 +148,15 @@ def _ties(study: Study, ranking: Ranking) -> Iterator[str]:
 
 
 def _security(study: Study, ranking: Ranking) -> Iterator[str]:
-    first = (ranking.ranked or ranking.undetected)[0].entry
+    first = ranking.first.entry
     if first.weakness and ranking.contest.entries[1:]:
         yield f"None of these choices is secure. For {words.named(study, first)}, the reason is that {first.weakness}."
     elif first.weakness:
         yield f"What was measured is not secure: {first.weakness}."
     elif not words.secure(ranking) and ranking.contest.entries[1:]:
         yield "These results do not say how secure each choice is, so the ranking is by energy alone."
+    elif first.configuration.cipher and not first.configuration.strength_bits:
+        yield "Security is judged from the traffic alone, which shows neither how strong a key is nor who checks it."
     for lack, instead, meets in _DRAWBACKS if ranking.ranked and first.configuration.cipher else ():
         if not meets(first.configuration):
             other = next((each for each in ranking.ranked if meets(each.entry.configuration)), None)
@@ -135,7 +166,7 @@ def _security(study: Study, ranking: Ranking) -> Iterator[str]:
             yield text
     if insecure := ranking.insecure:
         name, reason = words.named(study, insecure[0].entry), insecure[0].entry.weakness
-        more = f" Of {len(insecure)} such choices, it is the cheapest." * bool(insecure[1:])
+        more = f" It is the cheapest of {len(insecure)} that are left out." * bool(insecure[1:])
         yield f"{name} costs {words.cost(insecure[0], ranking)}, but is left out as insecure: {reason}.{more}"
 
 

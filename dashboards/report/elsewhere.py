@@ -1,11 +1,13 @@
-"""Where the answer would be another: by one meter alone, with idle power counted, or in other circumstances."""
+"""Where the answer would be another: in other circumstances, at a slower pace, by one meter, or in total energy."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
+from ...testbed.results.advice.contests import reader_of
 from ...testbed.results.comparer import Place, Ranking
 from ...testbed.results.formatting import counted, listed, with_unit
+from ...workloads.advice import KeepAlive
 from . import words
 from .study import Study
 
@@ -15,13 +17,14 @@ _SAME_RADIO = 0.05
 
 def sentences(study: Study) -> Iterator[str]:
     first, *others = study.standings.rankings
-    if first.ranked:
-        yield from _by_meter(study, first.ranked[0])
-        yield from _radio(study, first)
     if others and study.choices:
         yield from _by_circumstances(study, first, others)
     elif others:
         yield from _costs(study, others)
+    if not first.hidden:
+        yield from _pace(study, first)
+        yield from _by_meter(study, first.first)
+        yield from _radio(study, first)
 
 
 def _by_meter(study: Study, best: Place) -> Iterator[str]:
@@ -41,19 +44,20 @@ def _by_meter(study: Study, best: Place) -> Iterator[str]:
         tied = "" if all(agreeing.values()) else ", or tied for cheapest,"
         each = len(agreeing) == len(study.standings.by_channel) > 2
         where = "on every meter" if each else f"for {listed(list(agreeing), 6)}"
-        yield f"It is also the cheapest{tied} {where}, taken {'one at a time' if len(agreeing) > 1 else 'alone'}."
+        how = "one at a time" if len(agreeing) > 1 else "alone"
+        yield f"The choice named at the top is also the cheapest{tied} {where}, taken {how}."
     total = study.standings.by_total
     if total and (own := total.place_of(best.entry.configuration)) and _surely_beaten(own):
         yield _beaten(study, "If the idle power during the work is counted too, which favours speed,", total, own)
 
 
 def _by_circumstances(study: Study, first: Ranking, others: list[Ranking]) -> Iterator[str]:
-    best = first.ranked[0].entry.configuration if first.ranked else None
+    best = None if first.hidden else first.first.entry.configuration
     holding, unranked = 0, 0
     beaten, doubted, absent = defaultdict(list), defaultdict(list), defaultdict(list)
     for ranking in others:
         own = ranking.place_of(best) if best else None
-        if not ranking.ranked or any(each.entry.configuration == best for each in ranking.undetected):
+        if ranking.hidden or any(each.entry.configuration == best for each in ranking.undetected):
             unranked += 1
         elif own and (not own.saving or own.saving.grade == "unclear"):
             holding += 1
@@ -66,8 +70,11 @@ def _by_circumstances(study: Study, first: Ranking, others: list[Ranking]) -> It
         lead = "The answer may depend on the circumstances. " * (not beaten)
         yield lead + _winners(study, list(doubted.values()), "used less, though that is not sure")
     if absent:
-        lead = f"This is one of {len(others) + 1} circumstances that were measured, and some had other choices. "
-        yield lead + _winners(study, list(absent.values()), "measured cheapest")
+        lead = f"This is only one of {len(others) + 1} circumstances that were measured, and others have other answers."
+        few = len(absent) <= _MOST_WINNERS
+        yield f"{lead} " + (
+            _winners(study, list(absent.values()), "measured cheapest") if few else "The ranking below names each."
+        )
     if holding:
         share = f"{holding} of the {len(others)}" if holding < len(others) else f"all {holding}"
         where = f"in {share} other circumstances that were measured"
@@ -100,12 +107,31 @@ def _costs(study: Study, others: list[Ranking]) -> Iterator[str]:
         yield f"The ranking below has all {len(others) + 1} circumstances that were measured."
 
 
+def _pace(study: Study, ranking: Ranking) -> Iterator[str]:
+    """A connection that stays open is cheap only while it is used often."""
+    advisor = reader_of(study.comparer.manifest).advisor
+
+    def pings(place: Place) -> KeepAlive | None:
+        return advisor.keepalive(place.entry.cell, [run.results for run in study.comparer.runs_of(place.entry.cells)])
+
+    if kept := pings(ranking.first):
+        text = (
+            f"This holds only while {study.operation}s are frequent: the connection stays open, which takes a "
+            f"keep-alive message after every {kept.seconds:g} s of silence."
+        )
+        if other := next((each for each in ranking.ranked if not pings(each)), None):
+            text += (
+                f" The cheapest that needs none is {words.named(study, other.entry)}, at {words.cost(other, ranking)}."
+            )
+        yield text
+
+
 def _radio(study: Study, ranking: Ranking) -> Iterator[str]:
     column, cells = study.description.own_name("radio_joules"), (each.entry.cell for each in ranking.ranked)
     means = [fmean(values) for cell in cells if (values := study.repeats(cell, column))]
     if len(means) == len(ranking.ranked) and any(means):
         least, own = ranking.ranked[means.index(min(means))], with_unit(means[:1], "J")[0]
-        text = f"The radio is not counted in this. By a model, it would add {own} to each {study.operation}"
+        text = f"The radio is not counted. At the measured pace, a model of it adds {own} per {study.operation}"
         if means[0] > (1 + _SAME_RADIO) * min(means):
             text += f", against {with_unit([min(means)], 'J')[0]} with {words.named(study, least.entry)}"
         dwarfs = means[0] > ranking.ranked[-1].estimate.value

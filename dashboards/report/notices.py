@@ -58,7 +58,7 @@ def _damage(study: Study) -> Iterator[str]:
 
 
 def _failures_of_the_cheapest(study: Study) -> Iterator[str]:
-    for first in (place.entry for ranking in study.standings.rankings[:1] for place in ranking.ranked[:1]):
+    for first in (ranking.first.entry for ranking in study.standings.rankings[:1] if ranking.ranked):
         if failed := [run for run in study.failed_runs if study.comparer.values_of(run) in first.cells]:
             yield (
                 f"the cheapest choice itself failed in {len(failed)} of its "

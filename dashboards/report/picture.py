@@ -58,10 +58,10 @@ def standing(ranking: Ranking, place: Place) -> str:
     if not place.series.detected:
         return "too small to detect"
     if not place.saving:
-        return "cheapest" if ranking.ranked[1:] else ""
-    return {"sure": "surely dearer", "likely": "tied; likely dearer", "unclear": "tied"}.get(
-        place.saving.grade, "untested"
-    )
+        return "cheapest of those detected" if ranking.undetected else "cheapest" * bool(ranking.ranked[1:])
+    if place.saving.grade == "likely" and place.saving.lower:
+        return "tied, but likely costs more"
+    return {"sure": "surely costs more", "untested": "untested"}.get(place.saving.grade, "tied")
 
 
 def outlier_note(study: Study, place: Place) -> str:
@@ -73,19 +73,21 @@ def outlier_note(study: Study, place: Place) -> str:
 
 def _choice_bars(study: Study, ranking: Ranking) -> list[Bar]:
     def kind(place: Place) -> str:
+        if ranking.hidden:
+            return "best" if place in ranking.hidden else "plain" if place in ranking.ranked else "aside"
         if place not in ranking.ranked:
             return "aside"
         return "best" if not place.saving else "plain" if place.saving.sure else "tied"
 
     return [
         _bar(study, ranking, each, words.choice(study, each.entry), standing(ranking, each), kind(each))
-        for each in (*ranking.ranked, *ranking.undetected, *ranking.insecure)
+        for each in ranking.places
     ]
 
 
 def _circumstance_bars(study: Study, rankings: Sequence[Ranking]) -> list[Bar]:
     """Of those that can share a scale with the first."""
-    places = [(each, (each.ranked or each.undetected)[0]) for each in rankings if each.channels == rankings[0].channels]
+    places = [(each, each.first) for each in rankings if each.channels == rankings[0].channels]
     runs = [study.comparer.groups[place.entry.values] for _, place in places]
     return [
         _bar(study, rankings[0], place, study.format_cell(place.entry.cell, study.varied), "", "plain")
@@ -116,7 +118,7 @@ def _bar(study: Study, ranking: Ranking, place: Place, name: str, note: str, kin
 
 
 def _fewer(bars: Sequence[Bar]) -> list[Bar]:
-    """The cheapest, the dearest, and a few of those that have no rank."""
+    """The cheapest, the most costly, and a few of those that have no rank."""
     if len(bars) <= _MOST_BARS:
         return list(bars)
     aside = [bar for bar in bars if bar.kind == "aside"][:_MOST_UNRANKED]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from ...testbed.results.advice.contests import Contest, Entry
 from ...testbed.results.cells import columns
 from ...testbed.results.comparer import Place, Ranking
-from ...testbed.results.formatting import Number, below, joule_unit, listed, percent, plus_minus, rounded
+from ...testbed.results.formatting import Number, Row, below, joule_unit, listed, percent, plus_minus, rounded
 from ...testbed.results.statistics import Estimate
 from ...testbed.results.sure import Difference, Grade
 from .study import Study
@@ -93,7 +93,7 @@ def subjects(study: Study, channels: Sequence[str]) -> str:
 def choice(study: Study, entry: Entry) -> str:
     """Such as "nginx, ecdsa-p256", or "PSK, low or normal" where two cells are one configuration."""
     cells = [dict(zip(study.factors, values, strict=True)) for values in entry.cells]
-    parts = (dict.fromkeys(study.format_cell(cell, [name]) for cell in cells) for name in study.choices)
+    parts = (dict.fromkeys(_value(study, cell, name) for cell in cells) for name in study.choices)
     return ", ".join(filter(None, (" or ".join(filter(None, each)) for each in parts))) or str(entry.configuration)
 
 
@@ -125,6 +125,13 @@ def at_most(findings: Sequence[str], count: int) -> list[str]:
     if len(findings) <= count:
         return list(findings)
     return [*findings[:count], f"That is {count} of {len(findings)} such findings. The section's table has the rest."]
+
+
+def _value(study: Study, cell: Row, factor: str) -> str:
+    """With its factor's name where the word alone would puzzle, as "none" does, or "size" for "optimise size"."""
+    text = study.format_cell(cell, [factor])
+    puzzling = text == "none" or any(value in study.factors for value in study.factors[factor])
+    return f"{factor} {text}" if puzzling and text == cell[factor] else text
 
 
 def _ends(found: Difference) -> tuple[float, float] | None:

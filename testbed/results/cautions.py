@@ -60,9 +60,10 @@ def busy(runs: Sequence[Run]) -> Iterator[str]:
         roles = dict.fromkeys(role for loads in during for role in loads)
         other = max(load.other_cpu_percent for loads in during for load in loads.values())
         stolen = max(load.steal_percent for loads in during for load in loads.values())
+        by_host = f", and up to {stolen:.0f}% was stolen by its host" * (round(stolen) > 0)
         yield (
             f"the machine was busy in {len(during)} of {len(runs)} runs ({', '.join(roles)}): other programs took up "
-            f"to {other:.0f}% of its CPU time, and up to {stolen:.0f}% was stolen by its host. Throughput and energy "
+            f"to {other:.0f}% of its CPU time{by_host}. Throughput and energy "
             "may follow that load; measure again on a quiet machine"
         )
 

@@ -42,6 +42,24 @@ class Ranking:
     def tied(self) -> list[Place]:
         return [each for each in self.ranked if each.saving and not each.saving.sure]
 
+    @cached_property
+    def hidden(self) -> list[Place]:
+        """The undetected ones that cost less than any that is ranked, even at the top of their intervals."""
+        estimates = [each.estimate for each in self.ranked[:1]]
+        least = next((each.value if each.low is None else each.low for each in estimates), math.inf)
+        return [each for each in self.undetected if each.series.net and each.series.net.most < least]
+
+    @property
+    def first(self) -> Place:
+        """The one that is probably cheapest."""
+        return (self.hidden or self.ranked)[0]
+
+    @property
+    def places(self) -> list[Place]:
+        """Every one, in the order in which they are shown."""
+        faint = (each for each in self.undetected if each not in self.hidden)
+        return [*self.hidden, *self.ranked, *faint, *self.insecure]
+
     def rank_of(self, values: Values) -> int | None:
         return next((rank for rank, each in enumerate(self.ranked, 1) if values in each.entry.cells), None)
 

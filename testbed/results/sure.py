@@ -76,6 +76,8 @@ def difference(
     if not ratio or too_small or not _excludes_one(ratio):
         return Difference(ratio, "unclear")
     tops, bottoms, tests = list(top.rounds.values()), list(bottom.rounds.values()), _tests(rivals)
+    if not statistics.by_block(tops).keys() & statistics.by_block(bottoms):  # it may be their benches that differ
+        return Difference(ratio, "likely")
     survives = (fmean(tops) < fmean(bottoms)) == (ratio.value < 1) and (
         # Few repeats say little of their own noise, but the noisiest of many choices sets a ceiling on it.
         (ratio.value > 0 and abs(math.log(ratio.value)) > margin * math.sqrt(1 / len(tops) + 1 / len(bottoms)))

@@ -20,14 +20,14 @@ def section(study: Study) -> Section | None:
     about = (
         "A choice is something that a designer picks, and a circumstance is something that the use dictates, such as "
         "the size of a message. Choices are ranked only against others in the same circumstances. A choice counts as "
-        "secure if it protects the data and uses nothing that current standards deprecate. The command “gatewatt "
-        "advise” ranks by the same rule, and can also apply your own needs, such as a key strength or a battery."
+        "secure if it protects the data and uses nothing that current standards deprecate. The command `gatewatt "
+        "advise` ranks by the same rule, and can also apply your own needs, such as a key strength or a battery."
     )
     return Section("Ranking", [about], tables=tables) if tables else None
 
 
 def _choices(study: Study, ranking: Ranking) -> Table:
-    places = [*ranking.ranked, *ranking.undetected, *ranking.insecure]
+    places = ranking.places
     unit, costs = _costs(places)
     rows = [
         [
@@ -48,13 +48,13 @@ def _choices(study: Study, ranking: Ranking) -> Table:
 
 
 def _circumstances(study: Study, rankings: Sequence[Ranking]) -> Table:
-    firsts = [(each.ranked or each.undetected)[0] for each in rankings]
+    firsts = [each.first for each in rankings]
     unit, costs = _costs(firsts)
     names = list(rankings[0].contest.circumstances)
 
     def lead(ranking: Ranking) -> str:
-        if not ranking.ranked:
-            return "too small to detect"
+        if ranking.hidden:
+            return f"one of {len(ranking.undetected)} " * bool(ranking.undetected[1:]) + "too small to detect"
         notes = (
             f"tied with {len(ranking.tied)}" if ranking.tied else "sure" if ranking.ranked[1:] else "the only one",
             f"{len(ranking.undetected)} too small to detect" * bool(ranking.undetected),

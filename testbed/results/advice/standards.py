@@ -10,6 +10,7 @@ FLOOR_BITS = 112
 _KEY_EXCHANGES = {
     **dict.fromkeys(("RSA", "RSA-PSK"), "RSA key transport is deprecated (RFC 9325, 4.1)"),
     **dict.fromkeys(("ECDH-RSA", "ECDH-ECDSA"), "static ECDH is discouraged (RFC 9325, 4.1)"),
+    **dict.fromkeys(("DH-anon", "ECDH-anon"), "an anonymous key exchange lets anyone pose as the server"),
     **dict.fromkeys(("DHE-RSA", "DHE-PSK"), "finite-field DHE is deprecated in TLS 1.2 (RFC 9325, 4.1)"),
 }
 _CIPHERS = {

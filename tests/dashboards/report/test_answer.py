@@ -26,7 +26,7 @@ from gatewatt.testbed.results.standings import standings
 from gatewatt.testbed.results.statistics import Estimate
 from gatewatt.testbed.results.sure import Difference
 from gatewatt.testbed.results.verify import differences
-from tests.dashboards.report.invented import Truth, campaign_of, failed, faint, invent, typical
+from tests.dashboards.report.invented import Truth, campaign_of, failed, faint, invent, typical, with_limit
 
 NGINX = ("quick", "server=nginx")
 
@@ -58,10 +58,14 @@ def scaled(times, security, repeat=2):
     ]
 
 
+def without_idle(run):
+    return replace(run, channels={side: replace(each, net_joules=None) for side, each in run.channels.items()})
+
+
 def test_it_names_the_cheapest_secure_choice_its_saving_and_its_tie(made):
     text = said(study := made("quick"))  # ECDSA takes 4 + 2 mJ, RSA 8 + 2, and HTTP 0.4 + 2, on either server
     assert re.match(r"The cheapest secure choice is “\w+, ecdsa-p256”, but it is tied with 1 other\.", text)
-    assert re.search(r"surely uses 40% less energy than the dearest secure choice, “\w+, rsa-2048”", text)
+    assert re.search(r"surely uses 40% less energy than the most costly secure choice, “\w+, rsa-2048”", text)
     assert re.search(r"saves about (3\.9|4\.0)\d mJ on each request", text)
     assert re.search(r"tied with “\w+, ecdsa-p256”", text) and "is left out as insecure" in text
     assert not re.search(r"\bcells?\b|channel", " ".join([text, *warnings(study)]))
@@ -152,9 +156,62 @@ def test_a_slow_winner_is_not_the_cheapest_in_total(made):
 
 
 def test_what_is_too_small_to_detect_may_be_cheaper_still(made):
-    study = made(*NGINX, edit=faint(lambda cell: "ecdsa" in cell["security"], sides=("server", "client")))
+    def edit(runs):  # a limit of 20 mJ, where RSA takes 10
+        return [with_limit(run, 0.02) if "ecdsa" in run.cell["security"] else run for run in runs]
+
+    study = made(*NGINX, edit=edit)
     assert said(study).startswith("The cheapest secure choice that the meter could detect is “rsa-2048”.")
     assert "to rank “ecdsa-p256”, which may be cheaper still" in said(study)
+
+
+def test_what_is_too_small_to_detect_leads_if_its_limit_is_under_all_the_rest(made):
+    study = made(*NGINX, edit=faint(lambda cell: "ecdsa" in cell["security"], sides=("server", "client")))
+    assert said(study).startswith("The cheapest secure choice is probably “ecdsa-p256”, whose energy is too small")
+    assert "together below 79 µJ" in said(study) and "could detect is “rsa-2048”, at 10." in said(study)
+    assert [(bar.name, bar.kind) for bar in picture(study).bars[:2]] == [("ecdsa-p256", "best"), ("rsa-2048", "plain")]
+
+
+def test_equal_choices_have_no_winner(made):
+    study = made("quick", truth=lambda _: Truth())
+    assert re.match(r"No secure choice is surely the cheapest: .* measured lowest, but is tied with all 3", said(study))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "text"),
+    [(failed, "Every run failed for"), (without_idle, "The energy is not known for")],
+)
+def test_a_choice_that_could_not_be_ranked_is_named(made, spoil, text):
+    study = made(*NGINX, edit=lambda runs: [spoil(run) if "ecdsa" in run.cell["security"] else run for run in runs])
+    assert f"{text} “ecdsa-p256”, which could therefore not be ranked." in said(study)
+
+
+def test_a_winner_that_is_not_secure_is_called_so_at_once(made):
+    assert answer(made("quick", "security=http")).headline.endswith(" It is not secure.")
+
+
+def test_a_winner_that_stays_connected_wins_only_while_it_is_used_often(made):
+    def truth(cell):
+        return Truth(server=0.001 if cell["session"] == "keep-alive" else 0.004)
+
+    text = said(made("telemetry", "repeats=2", "radio=none", truth=truth))
+    assert "only while readings are frequent" in text and re.search(r"needs none is “[^”]*(full|resumed)”", text)
+    assert re.search(r"“\w+, security none, ", text)
+
+
+def test_choices_that_no_bench_measured_together_never_differ_surely(made):
+    study = made(*NGINX, edit=lambda runs: [replace(run, block=run.cell["security"]) for run in runs])
+    assert "surely uses" not in said(study) and "likely uses 40% less" in said(study)
+
+
+def test_a_mean_that_is_lowest_only_for_the_rounds_that_it_missed_is_doubted(made):
+    def edit(runs):  # the bench costs ten times as much in the rounds in which RSA failed
+        late = (run for run in runs if run.repeat > 3)
+        dear = [failed(run) if "rsa" in run.cell["security"] else with_limit(run, 0, server=0.1) for run in late]
+        return [*(run for run in runs if run.repeat <= 3), *dear]
+
+    study = made(*NGINX, edit=edit)
+    assert "side by side, “ecdsa-p256” used less" in said(study) and picture(study).bars[1].note.startswith("tied")
+    assert "costs more" not in said(study) + picture(study).bars[1].note
 
 
 def test_without_its_workload_nothing_is_called_secure(made):
@@ -191,7 +248,7 @@ def test_an_outlier_is_listed_and_marked_at_its_cell(made, times, repeats):
 
 def test_an_outlier_that_changes_the_answer_is_marked_everywhere(made):
     study = made(*NGINX, "repeats=4", edit=scaled(10, "ecdsa-p256"))
-    assert said(study).startswith("The cheapest secure choice is “rsa-2048”, but it is tied")
+    assert said(study).startswith("No secure choice is surely the cheapest: “rsa-2048” measured lowest")
     assert "Without outliers the answer changes: “ecdsa-p256” would be the cheapest" in next(warnings(study))
     assert rows(summary_table(study))[2]["outliers"] == "1 run, changes its rank"
     assert picture(study).bars[1].note == "tied; an outlier changes its rank"

@@ -38,7 +38,6 @@ def _for_target(section: Section, target: str) -> Section:
     return replace(
         section,
         title=f"{core}: {section.title[0].lower()}{section.title[1:]}",
-        findings=[f"{core}: {finding}" for finding in section.findings],
         figures=[replace(plot, name=f"{target}-{plot.name}") for plot in section.figures],
         tables=[replace(table, name=f"{target}-{table.name}") for table in section.tables],
     )
