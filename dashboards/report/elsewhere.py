@@ -28,24 +28,22 @@ def sentences(study: Study) -> Iterator[str]:
 
 
 def _by_meter(study: Study, best: Place) -> Iterator[str]:
-    agreeing: dict[str, bool] = {}  # whether it is first there, and not only tied
-    shares = []
+    agreeing, shares = [], []
     for ranking in study.standings.by_channel:
         who, own = words.subjects(study, ranking.channels), ranking.place_of(best.entry.configuration)
         if len(ranking.contest.candidates) == 1:
             shares += (f"{words.cost(each)} for {who}" for each in (*ranking.ranked, *ranking.undetected))
         elif own and own.saving and own.saving.grade != "unclear":
             yield _beaten(study, f"For {who} alone,", ranking, own)
-        elif own and ranking.ranked[1:] and not ranking.undetected:
-            agreeing[who] = own is ranking.ranked[0]
+        elif own and not own.saving and ranking.ranked[1:] and not ranking.undetected:
+            agreeing.append(who)
     if shares:
         yield f"Meter by meter, it is {listed(shares, len(shares))}."
     if agreeing:
-        tied = "" if all(agreeing.values()) else ", or tied for cheapest,"
         each = len(agreeing) == len(study.standings.by_channel) > 2
-        where = "on every meter" if each else f"for {listed(list(agreeing), 6)}"
+        where = "on every meter" if each else f"for {listed(agreeing, 6)}"
         how = "one at a time" if len(agreeing) > 1 else "alone"
-        yield f"The choice named at the top is also the cheapest{tied} {where}, taken {how}."
+        yield f"The choice named at the top also measured lowest {where}, taken {how}."
     total = study.standings.by_total
     if total and (own := total.place_of(best.entry.configuration)) and _surely_beaten(own):
         yield _beaten(study, "If the idle power during the work is counted too, which favours speed,", total, own)

@@ -59,7 +59,7 @@ def labelled(study: Study, sections: Iterable[Section]) -> list[Section]:
     """An export travels without the page, so it says itself if it is simulated, or has no intervals."""
 
     def table(each: Table) -> Table:
-        said = SIMULATED in " ".join([each.caption, *each.notes])
+        said = SIMULATED in " ".join([each.caption, *each.headings, *each.notes])
         notes = [*each.notes, ANY_ENERGY_IS_SIMULATED] if study.simulated and not said else each.notes
         return replace(each, notes=notes, meter=each.meter or study.meter)
 
@@ -88,7 +88,7 @@ def svg_and_pdf(figure: Figure) -> tuple[bytes, bytes]:
 
 
 def sheet(table: Table) -> list[list[object]]:
-    """Headings, then rows. A number comes unrounded, with its interval, and any limit that it is under, beside it."""
+    """Headings, then rows. A number comes unrounded, with its interval, its limit and its grade beside it."""
     columns: list[list[object]] = []
     for at, heading in enumerate(table.headings):
         entries = [row[at] for row in table.rows]
@@ -99,13 +99,15 @@ def sheet(table: Table) -> list[list[object]]:
             ]
         if any(isinstance(entry, Number) and entry.limit is not None for entry in entries):
             columns.append([f"{heading} below", *(getattr(entry, "limit", None) for entry in entries)])
+        if any(isinstance(entry, Number) and entry.grade for entry in entries):
+            columns.append([f"{heading} grade", *(getattr(entry, "grade", None) for entry in entries)])
     return [list(row) for row in zip(*columns, strict=True)]
 
 
 def labelled_sheet(table: Table) -> list[list[object]]:
     """With the meter in each row, and the caption in the first, under a heading that no other table has."""
     headings, *rows = sheet(table)
-    about = " ".join([table.caption, *table.notes])
+    about = " ".join([table.caption, *_units(table), *table.notes])
     return [
         [*headings, own_name("meter", table.headings), f"about {table.name}"],
         *([*row, table.meter, None if place else about] for place, row in enumerate(rows)),
@@ -150,6 +152,13 @@ def with_real_minus(table: Table) -> Table:
         return each if at < table.label_columns else real_minus(str(each))
 
     return replace(table, rows=[[entry(at, each) for at, each in enumerate(row)] for row in table.rows])
+
+
+def _units(table: Table) -> Iterator[str]:
+    """A sheet has bare numbers where the page has "48%" or "5 min"."""
+    for at, heading in enumerate(table.headings):
+        if unit := next(filter(None, (getattr(row[at], "unit", "") for row in table.rows)), None):
+            yield f"The column '{heading}' is in {unit}."
 
 
 def _stamp(figure: Figure, words: str) -> None:

@@ -38,7 +38,9 @@ def parts(table: Table) -> Iterator[Part]:
     letters = [max(map(_unbroken, column)) for column in columns]
     long = {at for at, count in enumerate(letters) if count > _LONG_WORD}
     widths = [_LONG_WIDTH if at in long else _PADDING + _CHARACTER * count for at, count in enumerate(letters)]
-    sentences = [any(len(text) > _LONG_WORD and not text[0].isdigit() for text in column[1:]) for column in columns]
+    sentences = [
+        any(len(text) > _LONG_WORD and not _starts_as_number(text) for text in column[1:]) for column in columns
+    ]
 
     def entry(row: Sequence[str], at: int) -> Entry:
         text, label, heading = row[at], at in labels, row is rows[0]
@@ -70,7 +72,11 @@ def _split(widths: Sequence[float], labels: int, most: float) -> list[list[int]]
 
 def _is_number(text: str) -> bool:
     """Such as "1.23 ± 0.04" or "48% (44 to 52)", which is never broken across lines."""
-    return len(text) <= _LONG_WORD and text.lstrip("-−+± ")[:1].isdigit()
+    return len(text) <= _LONG_WORD and _starts_as_number(text)
+
+
+def _starts_as_number(text: str) -> bool:
+    return text.lstrip("-−+± ")[:1].isdigit()
 
 
 def _unbroken(text: str) -> int:

@@ -113,7 +113,7 @@ def _power_bars(study: Study) -> list[Bar]:
 
 def _bar(study: Study, ranking: Ranking, place: Place, name: str, note: str, kind: str) -> Bar:
     found = place.estimate if place.series.detected else Estimate(0)
-    notes = "; ".join(filter(None, (note, outlier_note(study, place))))
+    notes = "; ".join(filter(None, (note, outlier_note(study, place) * study.standings.moves(place.entry))))
     return Bar(name, words.cost(place, ranking), notes, kind, found.value, found.low, found.high)
 
 

@@ -38,7 +38,7 @@ def energy_table(study: Study, *, net: bool, extra: Sequence[Column] = ()) -> Ta
 def outlier_column(study: Study) -> Column:
     def show(cell: Row) -> str:
         moved = study.comparer.values_of(cell) in study.standings.moved
-        return counted(cell["outliers"], "run") + ", changes its rank" * moved if cell["outliers"] else ""
+        return counted(cell["outliers"], "run") + ", enough to change its rank" * moved if cell["outliers"] else ""
 
     return "outliers", show
 
@@ -121,9 +121,8 @@ def _traffic(study: Study) -> list[Column]:
 
 def _wire(cell: Row) -> str:
     version = cell.get("tls_version") and f"TLS {cell['tls_version']}"
-    return ", ".join(
-        filter(None, (version, cell.get("cipher_suite"), cell.get("tls_group"), cell.get("content_encoding")))
-    )
+    encoding = cell.get("content_encoding") != "identity" and cell.get("content_encoding")  # that is HTTP's for none
+    return ", ".join(filter(None, (version, cell.get("cipher_suite"), cell.get("tls_group"), encoding)))
 
 
 def cell_table(study: Study, name: str, caption: str, columns: Sequence[Column]) -> Table:

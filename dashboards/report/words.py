@@ -65,7 +65,7 @@ def saving(found: Difference | None) -> Number:
         return Number("")
     share = found.ratio.through(lambda each: 100 * (1 - each))
     number = percent(columns("saving", share if _ends(found) else Estimate(share.value)), "saving")
-    return Number(f"{number}, {found.grade}", share.value, share.low, share.high)
+    return Number(f"{number}, {found.grade}", share.value, share.low, share.high, unit=number.unit, grade=found.grade)
 
 
 def cost(place: Place, beside: Ranking | None = None) -> str:

@@ -25,6 +25,8 @@ class Number:
     low: float | None = None
     high: float | None = None
     limit: float | None = None  # the detection limit, if the value is under it
+    unit: str = ""  # of the value, in words, where only the text would show it
+    grade: str = ""  # how sure a difference is
 
     def __str__(self) -> str:
         return self.text
@@ -88,7 +90,7 @@ def percent(row: Mapping[str, Any], column: str) -> Number:
     """Such as "48% (44 to 52)", or "about 48%" if it has no interval."""
     parts = (row[f"{column}{suffix}"] for suffix in ("", "_low", "_high"))
     about = "about " * (row[column] is not None and row[f"{column}_low"] is None)
-    return withheld(row, column) or Number(about + percent_range(row, column), *parts)
+    return withheld(row, column) or Number(about + percent_range(row, column), *parts, unit="per cent")
 
 
 def ratio_with_interval(row: Mapping[str, Any], column: str) -> Number:

@@ -73,18 +73,13 @@ def _entries(manifest: Manifest, reader: CellReader, groups: Mapping[Values, Seq
             cell = workload.complete(run.cell) if workload else run.cell
             cell = {**cell, **reader.advisor.circumstances(cell)}
             configuration = reader.configuration(cell, run.results)
-            entries.append(Entry(values, cell, configuration, _weakness(configuration)))
+            entries.append(Entry(values, cell, configuration, deprecation(configuration)))
     if not any(each.configuration.cipher for each in entries):
         return entries
     return [
         each if each.weakness or each.configuration.cipher else replace(each, weakness="no TLS was seen in its traffic")
         for each in entries
     ]
-
-
-def _weakness(configuration: Configuration) -> str | None:
-    reason = deprecation(configuration)
-    return "it is not encrypted" if reason and not (configuration.cipher or configuration.weakness) else reason
 
 
 def _contests(reader: CellReader, leading: Sequence[Entry], entries: Sequence[Entry]) -> Iterator[Contest]:

@@ -54,7 +54,7 @@ def _deprecations(configuration: Configuration) -> Iterator[str]:
         yield configuration.weakness
     if not configuration.cipher:
         if not isinstance(configuration, Plain):
-            yield "plain HTTP protects nothing"
+            yield "it is not encrypted"
         return
     if 0 < configuration.strength_bits < FLOOR_BITS:
         yield f"under {FLOOR_BITS} bits of strength is prohibited (RFC 9325, 4.1 and 4.5)"

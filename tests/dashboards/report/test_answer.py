@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from gatewatt.dashboards.report import words
+from gatewatt.dashboards.report import export, words
 from gatewatt.dashboards.report.answer import answer
 from gatewatt.dashboards.report.gather import study_of
 from gatewatt.dashboards.report.notices import warnings
@@ -110,6 +110,13 @@ def test_a_saving_has_the_interval_of_compare_between(tmp_path):
     table = summary_table(study_of(folder))
     saving = table.rows[-1][table.headings.index("server saving")]
     assert (saving.low, saving.high) == pytest.approx((-change.percent.high, -change.percent.low))
+
+
+def test_a_sheet_keeps_the_unit_and_the_grade_of_a_saving(made):
+    headings, first, *_ = export.labelled_sheet(summary_table(made(*NGINX)))
+    row = dict(zip(headings, first, strict=True))
+    assert (row["server saving"], row["server saving grade"]) == (pytest.approx(95, abs=0.5), "sure")
+    assert "The column 'server saving' is in per cent." in row["about energy-above-idle"]
 
 
 def test_two_repeats_give_one_account_of_how_sure(made):
@@ -250,7 +257,7 @@ def test_an_outlier_that_changes_the_answer_is_marked_everywhere(made):
     study = made(*NGINX, "repeats=4", edit=scaled(10, "ecdsa-p256"))
     assert said(study).startswith("No secure choice is surely the cheapest: “rsa-2048” measured lowest")
     assert "Without outliers the answer changes: “ecdsa-p256” would be the cheapest" in next(warnings(study))
-    assert rows(summary_table(study))[2]["outliers"] == "1 run, changes its rank"
+    assert rows(summary_table(study))[2]["outliers"] == "1 run, enough to change its rank"
     assert picture(study).bars[1].note == "tied; an outlier changes its rank"
     assert "has rank 2, and would have rank 1" in rows(health.runs(study).tables[0])[0]["reason"]
 

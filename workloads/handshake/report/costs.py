@@ -108,11 +108,11 @@ def _extremes(costs: Sequence[Row]) -> list[str]:
     found = []
     for side in SIDES:
         rows = sorted((row for row in costs if row["level"] == level), key=lambda row: row[f"{side}_cycles"])
-        ends = [f"{rounded(row[f'{side}_cycles'] / 1e6)} ({row['key_exchange']})" for row in (rows[0], rows[-1])]
+        ends = [
+            f"{rounded(row[f'{side}_cycles'] / 1e6)} million ({row['key_exchange']})" for row in (rows[0], rows[-1])
+        ]
         amount = f"from {ends[0]} to {ends[1]}" if rows[1:] else ends[0]
-        found.append(
-            f"With {level} key sizes, a handshake takes the {side} {amount} million processor cycles, as estimated."
-        )
+        found.append(f"With {level} key sizes, the {side}'s estimated processor cycles for a handshake are {amount}.")
     return found
 
 

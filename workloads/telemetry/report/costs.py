@@ -74,7 +74,7 @@ def section(study: Study) -> Section | None:
 
 def _lost(study: Study, cell: Row) -> Number:
     lost, sent = (sum(study.repeats(cell, name)) for name in ("readings_lost", "readings_sent"))
-    return Number(f"{lost} of {sent}", lost / sent) if lost else Number("")
+    return Number(f"{lost} of {sent}", lost / sent, unit="shares of 1") if lost else Number("")
 
 
 def _range(study: Study, cells: Sequence[Row], predicate: str, unit: str, show: Measure) -> Iterator[str]:

@@ -118,7 +118,7 @@ def _interval(seconds: Estimate | None, mark: str) -> Number:
     value, low, high = ("" if each is None else _time(each) for each in parts)
     words = {0: "never pays", math.inf: "always pays"}.get(seconds.value, value)
     ends = "" if low == high else f" ({low} to {high})"
-    return Number(f"{words}{ends} {mark}".strip(), *parts)
+    return Number(f"{words}{ends} {mark}".strip(), *parts, unit="seconds")
 
 
 def _time(seconds: float) -> str:

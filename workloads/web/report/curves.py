@@ -92,7 +92,7 @@ def _gzip_table(study: Study, number: int, side: str, rows: Sequence[Row]) -> li
                 study.format_value("payload", row["payload"]),
                 MARKS.get(row["limited_by"], ""),
             ),
-            Number(f"{row[f'paper_{side}_gzip_percent']:.1f}%", row[f"paper_{side}_gzip_percent"]),
+            Number(f"{row[f'paper_{side}_gzip_percent']:.1f}%", row[f"paper_{side}_gzip_percent"], unit="per cent"),
             *(percent(row, f"{side}{suffix}_gzip_percent") for suffix in BASES.values()),
         ]
         for row in known

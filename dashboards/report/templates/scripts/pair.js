@@ -32,6 +32,7 @@ function judge(data, metric, a, b, among = 1) {
 function gradeOf(data, tops, bottoms, ratio, resolved, rivals, margin) {
   if (Math.min(tops.length, bottoms.length) < 2) return "untested";
   if (!resolved || !excludesOne(ratio)) return "unclear";
+  if (!tops.some((top) => bottoms.some((bottom) => bottom.block === top.block))) return "likely";
   const tests = ((3 * rivals * (rivals - 1)) / 2) * data.looks;
   const agrees = average(valuesOf(tops)) < average(valuesOf(bottoms)) === ratio.value < 1;
   const survives = differ(tops, bottoms, data.firstStage, tests) || excludesOne(ratioBetween(tops, bottoms, data.ratioStage, tests));
@@ -59,7 +60,7 @@ function verdict({ ratio, grade }) {
   const decimals = Math.abs(percent - 100) <= 0.5 ? 2 : Number(percent < 10); // so that a saving is never rounded to 100%
   const change = `B is ${percent.toFixed(decimals)}% ${ratio.value > 1 ? "higher" : "lower"} than A`;
   if (grade === "sure") return ["Sure.", `${change}.`];
-  if (grade === "likely") return ["Likely.", `${change}. Among this many choices, chance could still explain it.`];
+  if (grade === "likely") return ["Likely.", `${change}. But it fails the stricter test, so chance could still explain it.`];
   if (grade === "untested") return ["Untested.", "One run gives no interval, so this could be chance."];
   if (ratio.low === undefined) return ["Unclear.", "The runs vary too much to give an interval."];
   if (excludesOne(ratio)) return ["Unclear.", "The difference is under the detection limit."];
