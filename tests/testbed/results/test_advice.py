@@ -50,7 +50,7 @@ def test_it_ranks_for_the_spared_side_names_ties_and_leaves_the_deprecated_out(r
     assert advise(results, "--spare", "client")[0]["key"] == "rsa-2048"
     assert "rsa-2048" not in {row["key"] for row in advise(results, "--strength", "128")}
     asked = advise(results, "--allow-deprecated")
-    assert [row["deprecated"][:10] for row in asked[:2]] == ["plain HTTP", "under 112 "]
+    assert [row["deprecated"][:10] for row in asked[:2]] == ["it is not ", "under 112 "]
 
 
 def test_days_of_life_include_idle_power(results):
