@@ -105,7 +105,10 @@ KINDS = {
     "merged": (merged("repeats=2", list, list, list), {"likely", "unclear"}),
     "merged in different rounds": (merged("repeats=4", *[in_other_rounds] * 3), {"likely", "unclear"}),
     "merged with one bench in common": (merged("repeats=4", in_other_rounds, only("nginx")), {"unclear"}),
-    "merged with no bench in common": (merged("repeats=2", *map(only, ("nginx", "nginx", "apache"))), {"unclear", "likely"}),
+    "merged with no bench in common": (
+        merged("repeats=2", *map(only, ("nginx", "nginx", "apache"))),
+        {"unclear", "likely"},
+    ),
 }
 
 
