@@ -9,7 +9,7 @@ TEST_PACKAGES := chromium curl debian-archive-keyring git i2c-tools libcoap3-bin
 	dpkg-dev gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm
 BOARD_PACKAGES := device-tree-compiler e2fsprogs qemu-system-arm qemu-user-static
 
-.PHONY: demo install check quick-tests test lint test-board clean
+.PHONY: demo install check quick-tests test lint ruff pyright ansible-lint test-board clean
 
 demo: .venv/.installed
 	$(BIN)/gatewatt setup quick
@@ -25,7 +25,8 @@ check: install .venv/.dev-installed
 quick-tests:
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist worksteal -m 'not (board or root or realtime or integration or slow)'
 
-test: lint
+test: install .venv/.dev-installed
+	$(MAKE) --jobs=2 --output-sync lint
 	$(BIN)/gatewatt setup --all
 ifeq ($(AS_ROOT),)
 	tests/run
@@ -34,10 +35,16 @@ else
 	sudo tests/run root
 endif
 
-lint: install .venv/.dev-installed
+lint: pyright ruff ansible-lint
+
+ruff: .venv/.dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+
+pyright: .venv/.dev-installed
 	$(BIN)/pyright
+
+ansible-lint: .venv/.dev-installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" ansible-lint --offline ansible
 
 test-board: install .venv/.dev-installed
