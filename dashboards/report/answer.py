@@ -13,6 +13,7 @@ from ...workloads.advice import Configuration
 from . import elsewhere, words
 from .study import Study
 
+_ALIKE = 0.9  # a saving against so nearly the same cost is not said twice
 _DRAWBACKS: tuple[tuple[str, str, Callable[[Configuration], bool]], ...] = (
     (
         "needs a secret key to be placed on each device in advance",
@@ -85,7 +86,9 @@ def _cost(study: Study, ranking: Ranking) -> str:
     meaning = "This counts only the energy above idle, which is what the work adds to a device at rest."
     if ranking.hidden:
         largest = max(ranking.hidden, key=lambda each: (each.series.net and each.series.net.bound) or 0)
-        return f"All that is known is that {_costs(study, ranking, largest)}. {meaning}"
+        known = largest.series.net and largest.series.net.bound
+        lead = "With it," if ranking.ranked and not ranking.undetected[1:] else "All that is known is that"
+        return f"{lead} {_costs(study, ranking, largest)}. {meaning}" if known else meaning
     if not study.choices:
         return f"{meaning} Only one choice was measured, so there is nothing to rank."
     return f"With it, {_costs(study, ranking, ranking.ranked[0])}. {meaning}"
@@ -112,7 +115,8 @@ def _savings(study: Study, ranking: Ranking) -> Iterator[str]:
     """Against the cheapest that is not tied with it, and against the most costly."""
     others = [each for each in ranking.ranked[1:] if each.saving and each.saving.ratio]
     untied = [each for each in others[:-1] if each.saving and each.saving.sure]
-    for place in (*untied[:1], *others[-1:]):
+    nearer = [each for each in untied[:1] if each.estimate.value < _ALIKE * others[-1].estimate.value]
+    for place in (*nearer, *others[-1:]):
         found = place.saving
         assert found
         if place is others[-1]:

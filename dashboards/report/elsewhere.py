@@ -7,43 +7,42 @@ from statistics import fmean
 from ...testbed.results.advice.contests import reader_of
 from ...testbed.results.comparer import Place, Ranking
 from ...testbed.results.formatting import counted, listed, with_unit
+from ...testbed.results.sure import Difference
 from ...workloads.advice import KeepAlive
 from . import words
 from .study import Study
 
 _MOST_WINNERS = 3
 _SAME_RADIO = 0.05
+_UNTESTED_RATIO = 0.9
 
 
 def sentences(study: Study) -> Iterator[str]:
     first, *others = study.standings.rankings
+    if not first.hidden:
+        yield from _pace(study, first)
+        yield from _radio(study, first)
+        yield from _by_meter(study, first.first)
     if others and study.choices:
         yield from _by_circumstances(study, first, others)
     elif others:
         yield from _costs(study, others)
-    if not first.hidden:
-        yield from _pace(study, first)
-        yield from _by_meter(study, first.first)
-        yield from _radio(study, first)
 
 
 def _by_meter(study: Study, best: Place) -> Iterator[str]:
-    agreeing, shares = [], []
+    agreeing, shares = 0, []
     for ranking in study.standings.by_channel:
         who, own = words.subjects(study, ranking.channels), ranking.place_of(best.entry.configuration)
         if len(ranking.contest.candidates) == 1:
             shares += (f"{words.cost(each)} for {who}" for each in (*ranking.ranked, *ranking.undetected))
-        elif own and own.saving and own.saving.grade != "unclear":
+        elif own and own.saving and _matters(own.saving):
             yield _beaten(study, f"For {who} alone,", ranking, own)
         elif own and not own.saving and ranking.ranked[1:] and not ranking.undetected:
-            agreeing.append(who)
+            agreeing += 1
     if shares:
         yield f"Meter by meter, it is {listed(shares, len(shares))}."
-    if agreeing:
-        each = len(agreeing) == len(study.standings.by_channel) > 2
-        where = "on every meter" if each else f"for {listed(agreeing, 6)}"
-        how = "one at a time" if len(agreeing) > 1 else "alone"
-        yield f"The choice named at the top also measured lowest {where}, taken {how}."
+    if agreeing and agreeing == len(study.standings.by_channel):
+        yield "The choice named at the top also measured lowest on each meter alone."
     total = study.standings.by_total
     if total and (own := total.place_of(best.entry.configuration)) and _surely_beaten(own):
         yield _beaten(study, "If the idle power during the work is counted too, which favours speed,", total, own)
@@ -57,7 +56,7 @@ def _by_circumstances(study: Study, first: Ranking, others: list[Ranking]) -> It
         own = ranking.place_of(best) if best else None
         if ranking.hidden or any(each.entry.configuration == best for each in ranking.undetected):
             unranked += 1
-        elif own and (not own.saving or own.saving.grade == "unclear"):
+        elif own and (not own.saving or not _matters(own.saving)):
             holding += 1
         else:
             kind = absent if not own else beaten if _surely_beaten(own) else doubted
@@ -68,10 +67,12 @@ def _by_circumstances(study: Study, first: Ranking, others: list[Ranking]) -> It
         lead = "The answer may depend on the circumstances. " * (not beaten)
         yield lead + _winners(study, list(doubted.values()), "used less, though that is not sure")
     if absent:
-        lead = f"This is only one of {len(others) + 1} circumstances that were measured, and others have other answers."
+        lead = f"This is only one of {len(others) + 1} circumstances that were measured."
         few = len(absent) <= _MOST_WINNERS
         yield f"{lead} " + (
-            _winners(study, list(absent.values()), "measured cheapest") if few else "The ranking below names each."
+            _winners(study, list(absent.values()), "measured cheapest")
+            if few
+            else "The ranking below names the cheapest in each."
         )
     if holding:
         share = f"{holding} of the {len(others)}" if holding < len(others) else f"all {holding}"
@@ -134,6 +135,12 @@ def _radio(study: Study, ranking: Ranking) -> Iterator[str]:
             text += f", against {with_unit([min(means)], 'J')[0]} with {words.named(study, least.entry)}"
         dwarfs = means[0] > ranking.ranked[-1].estimate.value
         yield f"{text}." + " That is more than any choice here costs, so the radio matters most." * dwarfs
+
+
+def _matters(saving: Difference) -> bool:
+    """Between single runs, some choice is always a little cheaper."""
+    large = saving.ratio is not None and saving.ratio.value < _UNTESTED_RATIO
+    return saving.grade in ("sure", "likely") or (saving.grade == "untested" and large)
 
 
 def _surely_beaten(place: Place) -> bool:

@@ -93,10 +93,18 @@ def _outliers(study: Study, health: Health) -> Iterator[str]:
 def _undetected(study: Study) -> Iterator[str]:
     for channel in study.channels if study.loaded else ():
         if limits := upper_limits(study.cells, f"{channel}_net_joules_per_operation"):
+            size = f" ({below(max(limits))} per {study.operation}, {study.energy_label})" * any(limits)
             yield (
                 f"the work added too little energy to detect on {study.subject(channel)} in {len(limits)} of "
-                f"{counted(len(study.cells), 'configuration')} ({below(max(limits))} per {study.operation}, "
-                f"{study.energy_label}). An energy under this detection limit enters no ratio. {RESOLVE}"
+                f"{counted(len(study.cells), 'configuration')}{size}. An energy under this detection limit enters no "
+                f"ratio. {RESOLVE}"
+            )
+        nets = (study.comparer.series([values], [channel], net=True).net for values in study.comparer.groups)
+        if negative := sum(bool(net and net.negative) for net in nets):
+            yield (
+                f"{study.subject(channel)} drew clearly less power during the work than at rest in "
+                f"{counted(negative, 'configuration')}. Work saves no energy, so check the meter, and that the bench "
+                "was idle between runs"
             )
 
 

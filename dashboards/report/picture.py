@@ -47,6 +47,9 @@ def picture(study: Study) -> Picture | None:
         return None
     shown = _fewer(bars)
     caption += " The thin lines are 95% intervals." * any(bar.low != bar.high for bar in shown)
+    best = next((bar for bar in shown if bar.kind == "best"), None)
+    if best and best.high and any(bar.kind == "plain" and (bar.low or 0) < best.high for bar in shown):
+        caption += " A difference can be sure where they overlap, since the choices are compared round by round."
     caption += f" It shows {len(shown)} of {len(bars)}; the tables below have them all." * (len(shown) < len(bars))
     return Picture(caption, _scaled(shown))
 

@@ -71,7 +71,7 @@ def saving(found: Difference | None) -> Number:
 def cost(place: Place, beside: Ranking | None = None) -> str:
     """In the unit of the ranking that it stands `beside`, since 231 µJ looks like more than 2.49 mJ."""
     if place.series.net and place.series.net.bound is not None:
-        return below(place.series.net.bound)
+        return below(place.series.net.bound) if place.series.net.bound else "too little to detect"
     unit, scale = joule_unit(
         each.estimate.value for each in (beside.ranked[:1] if beside and beside.ranked else [place])
     )

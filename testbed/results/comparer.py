@@ -10,7 +10,7 @@ from ...workloads.values import Cell
 from . import statistics
 from .advice.contests import Contest, Entry, contests, reader_of
 from .cells import Counterparts, Values, by_cell, first_stage, good, per_operation, watts
-from .detection import net_energy, samples, together
+from .detection import NetEnergy, net_energy, samples, together
 from .modelled import of_one_model
 from .pairs import mean_by_round
 from .record import Manifest, Run
@@ -44,10 +44,15 @@ class Ranking:
 
     @cached_property
     def hidden(self) -> list[Place]:
-        """The undetected ones that cost less than any that is ranked, even at the top of their intervals."""
-        estimates = [each.estimate for each in self.ranked[:1]]
-        least = next((each.value if each.low is None else each.low for each in estimates), math.inf)
-        return [each for each in self.undetected if each.series.net and each.series.net.most < least]
+        """The undetected ones that cost less than any that is ranked, even if they are wrong by their whole limit."""
+        if not self.ranked:
+            return list(self.undetected)
+        best = self.ranked[0].estimate
+
+        def cheaper(net: NetEnergy) -> bool:
+            return not net.negative and max(net.most, net.estimate.value + (net.bound or 0)) < (best.low or best.value)
+
+        return [each for each in self.undetected if each.series.net and cheaper(each.series.net)]
 
     @property
     def first(self) -> Place:

@@ -34,6 +34,12 @@ class NetEnergy:
         """An upper bound, which holds even under the detection limit."""
         return max(self.estimate.value, self.estimate.high or 0, self.bound or 0)
 
+    @property
+    def negative(self) -> bool:
+        """Further under zero than its interval is wide, which is a fault in the measurement and no noise."""
+        low, high = self.estimate.low, self.estimate.high
+        return low is not None and high is not None and high < min(0, low - high)
+
     def times(self, factor: float) -> "NetEnergy":
         limit = self.detection_limit and self.detection_limit * factor
         return NetEnergy(self.estimate.through(lambda joules: joules * factor), limit)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from ....power.errors import BadInput
 from ....testbed.results import statistics
-from ....testbed.results.cells import bound_of, first_stage, good, net_of
+from ....testbed.results.cells import first_stage, good, net_of
+from ....testbed.results.detection import distinguishable
 from ....testbed.results.metrics import Metric
 from ....testbed.results.modelled import of_one_model
 from ....testbed.results.pairs import ratio_between
@@ -24,6 +25,7 @@ class Amount:
     limit: float | None = None  # the detection limit, which the energy is under
     gap: str = ""
     is_baseline: bool = False
+    unresolved: bool = False  # a ratio that seems to differ from 1, though by less than the meter can detect
 
     @property
     def extent(self) -> float | None:
@@ -59,8 +61,11 @@ def ratio_of(manifest: Manifest, entry: Entry, metric: Metric, among: int) -> Am
             f"--baseline: the {metric.channel} is an emulated microcontroller on one side only, and the two energies "
             "come from unrelated models. Choose another --channel, --metric or --baseline."
         )
-    if metric.energy == "net" and any(bound_of(manifest, side, metric.channel) is not None for side in sides):
+    nets = [net for side in sides if metric.energy == "net" and (net := net_of(manifest, side, metric.channel))]
+    if not all(net.detected for net in nets):
         return Amount(gap=NO_RATIO)
     if not (ratio := ratio_between(manifest, entry.runs, entry.baseline, metric.measure, among)):
         return Amount(gap=NO_RATIO)
-    return Amount(Estimate(1), is_baseline=True) if entry.runs is entry.baseline else Amount(ratio)
+    if entry.runs is entry.baseline:
+        return Amount(Estimate(1), is_baseline=True)
+    return Amount(ratio, unresolved=bool(nets) and ratio.outside(1, 1) and not distinguishable(*nets))

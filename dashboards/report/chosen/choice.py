@@ -109,6 +109,8 @@ class Choice:
         if any(amount.lacks_interval for amount in amounts):
             cause = "too few runs" if self.baseline else "a single run"
             yield f"{rough} marks a value with no interval, from {cause}."
+        if unresolved := sum(amount.unresolved for amount in amounts):
+            yield f"In {counted(unresolved, 'ratio')}, the difference is under the meter's detection limit."
         if failed := len(self._runs) - len(good(self._runs)):
             yield f"{counted(failed, 'failed run')} {'is' if failed == 1 else 'are'} left out."
         if any(
@@ -127,6 +129,7 @@ class Choice:
             yield "there is no ratio where either side is under the detection limit, or the baseline is missing"
         if not any(metric.drifts for metric in metrics):
             return
+        yield from cautions.joined_logs(manifest, self._runs) if any(each.energy for each in metrics) else ()
         yield from (*cautions.busy(self._runs), *disagreements(manifest, self._runs))
         cells = summarise(manifest, self._runs)
         if outliers := sum(bool(cell["outliers"]) for cell in cells):

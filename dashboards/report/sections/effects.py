@@ -64,7 +64,9 @@ def _findings(study: Study, effects: Sequence[Effect]) -> Iterator[str]:
         if effect.net == study.loaded and effect.channel in sides:
             contrasts.setdefault((effect.factor, effect.value), []).append(effect)
     ordered = sorted(contrasts.values(), key=lambda group: -max(map(_size, group)))
-    flat = [group for group in ordered if all(_grade(each) == "unclear" for each in group)]
+    # Where one side was too small to detect, there may be a large difference that no pair shows.
+    whole = (group for group in ordered if len(group) == len(sides) and not any(each.undetected for each in group))
+    flat = [group for group in whole if all(_grade(each) == "unclear" for each in group)]
     shown = [group for group in ordered if group not in flat]
     yield from words.at_most([_sentence(study, group) for group in shown], _MAX_FINDINGS)
     if flat:

@@ -178,6 +178,28 @@ def test_what_is_too_small_to_detect_leads_if_its_limit_is_under_all_the_rest(ma
     assert [(bar.name, bar.kind) for bar in picture(study).bars[:2]] == [("ecdsa-p256", "best"), ("rsa-2048", "plain")]
 
 
+def test_an_energy_far_under_zero_is_a_fault_and_no_winner(made):
+    study = made(*NGINX, truth=lambda cell: Truth(-0.004, 0.002) if "ecdsa" in cell["security"] else typical(cell))
+    assert said(study).startswith("The cheapest secure choice that the meter could detect is “rsa-2048”.")
+    assert any(each.startswith("the server drew clearly less power") for each in warnings(study))
+    assert "no clear difference" not in " ".join(effects.section(study).findings)
+
+
+def test_no_energy_at_all_is_said_in_whole_sentences(made):
+    study = made(*NGINX, truth=lambda _: Truth(0, 0))
+    assert "not detected" not in " ".join([said(study), *warnings(study)])
+    assert "“http” costs too little to detect" in said(study) and "clearly less" not in " ".join(warnings(study))
+
+
+def test_the_picture_explains_a_sure_difference_whose_intervals_overlap(made):
+    def drifting(runs):
+        return [
+            with_limit(run, 0, server=typical(run.cell).server * run.repeat, client=0.002 * run.repeat) for run in runs
+        ]
+
+    assert "can be sure where they overlap" in picture(made(*NGINX, edit=drifting)).caption
+
+
 def test_equal_choices_have_no_winner(made):
     study = made("quick", truth=lambda _: Truth())
     assert re.match(r"No secure choice is surely the cheapest: .* measured lowest, but is tied with all 3", said(study))

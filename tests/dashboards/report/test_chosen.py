@@ -15,7 +15,7 @@ from gatewatt.power.errors import BadInput
 from gatewatt.testbed.results.notebook import open_results
 from gatewatt.workloads.description import Column, Description, FactorDescription
 from gatewatt.workloads.modelled import Modelled
-from tests.dashboards.report.invented import campaign_of, failed, faint, invent, manifest_of, runs_of, save
+from tests.dashboards.report.invented import campaign_of, failed, faint, invent, manifest_of, runs_of, save, with_limit
 from tests.testbed.results.benches import bench
 from tests.testbed.results.calling import quickly
 
@@ -359,3 +359,13 @@ def test_text_that_reads_as_a_number_is_selected_as_either(troubled):
     assert (runs.sort_values("payload").query("status == 'ok'").tls == 1.2).sum() == 13
     assert list(runs[runs.run == 2].run) == ["0000002"]
     assert list(cells.groupby("tls").groups) == sorted(set(cells.tls.dropna().str.strip())) == ["1.2", "1.3"]
+
+
+def test_a_ratio_that_the_meter_cannot_resolve_is_noted(tmp_path):
+    def edit(runs):  # a coarse meter, which reads the same in every run
+        costs = {"http": 0.002, "rsa-2048": 0.0100, "ecdsa-p256": 0.0098}
+        return [with_limit(run, 0.001, server=costs[run.cell["security"]]) for run in runs]
+
+    results = open_results(invent(tmp_path / "r", "quick", "server=nginx", edit=edit).path)
+    table = results.table("security", channel="server", baseline="rsa-2048")
+    assert "In 1 ratio, the difference is under the meter's detection limit." in table.table.notes
