@@ -42,6 +42,11 @@ def merge(rows: Envelope | dict[str, NDArray[Any]], step_ns: int, max_step_ns: i
     return merged
 
 
+def joined(pieces: list[Envelope]) -> Envelope:
+    """As `np.concatenate`, which would compare the fields of each of thousands of pieces."""
+    return np.frombuffer(b"".join(piece.tobytes() for piece in pieces), _ROW)
+
+
 def points(rows: Envelope, start_ns: int, end_ns: int) -> list[tuple[float, float, float, float, bool]]:
     """Unix milliseconds, mean, lowest, highest, and whether the line breaks before the point.
 

@@ -16,14 +16,18 @@ from ..results.record import Run
 from .run_entry import Entry, EntryReader, damaged
 from .source import Source
 
-_PAUSE_FACTOR = 20  # summarising takes at most a twentieth of a campaign's time
-_MAX_PAUSE_SECONDS = 30
 _CHECK_SECONDS = 0.003  # of each call, since the chart waits meanwhile
 
 
 class FinishedRuns:
-    def __init__(self, source: Source, has_samples: Callable[[Path], bool] = lambda folder: True) -> None:
+    def __init__(
+        self,
+        source: Source,
+        has_samples: Callable[[Path], bool] = lambda folder: True,
+        give_way: Callable[[], None] = lambda: None,
+    ) -> None:
         assert source.campaign
+        self._give_way = give_way
         self._source, self._manifest = source, source.campaign.manifest
         self._reader = EntryReader(source, has_samples)
         self._lock, self._summary_lock = threading.Lock(), threading.Lock()
@@ -34,7 +38,7 @@ class FinishedRuns:
         self.edition = secrets.token_hex(4)  # while it stays the same, regions are only added at the end
         self._runs: dict[Path, Run] = {}  # read whole only for the results
         self._results: dict[str, object] = {}
-        self._next_summary_at = 0.0
+        self._cells: dict[tuple[str, ...], dict[str, object]] = {}  # by the runs that they sum up
 
     def count(self, folders: list[Path], recording: bool = False) -> int:
         """Reads those that have ended since the last call, and looks at a few of the others for changes."""
@@ -63,18 +67,15 @@ class FinishedRuns:
 
     def results(self, _: Query) -> dict[str, object]:
         with self._summary_lock:
-            current = (self._results.get("runs"), self._results.get("edition")) == (len(self._regions), self.edition)
-            if not current and (time.monotonic() >= self._next_summary_at or not self._is_measuring()):
+            if (self._results.get("runs"), self._results.get("edition")) != (len(self._regions), self.edition):
                 with self._lock:
                     version = {"runs": len(self._regions), "edition": self.edition}
                     folders = [folder for folder, entry in self._entries.items() if "start" in entry]
+                if version["edition"] != self._results.get("edition"):
+                    self._cells = {}
                 runs = sorted(filter(None, map(self._whole, folders)), key=lambda run: run.id)
                 self._results = version | self._summarise(counted(runs))
             return self._results
-
-    def _is_measuring(self) -> bool:
-        progress = self._source.campaign and self._source.campaign.progress()
-        return bool(progress and progress.state == "running")
 
     def _check_some(self) -> None:
         self._to_check = self._to_check or list(self._entries)
@@ -92,6 +93,7 @@ class FinishedRuns:
         self.edition = secrets.token_hex(4)
 
     def _whole(self, folder: Path) -> Run | None:
+        self._give_way()
         try:
             if run := self._runs.get(folder) or self._source.run(folder):
                 self._runs[folder] = run
@@ -101,30 +103,32 @@ class FinishedRuns:
         return run
 
     def _summarise(self, runs: list[Run]) -> dict[str, object]:
-        from ..results.bounds import with_bounds
-        from ..results.cells import summarise  # it needs SciPy, which a campaign that nobody watches does without
+        """Only the cells that have a new run are worked out again."""
+        from ..results.cells import by_cell  # it needs SciPy, which a campaign that nobody watches does without
 
-        manifest, source = self._manifest, self._source
-        started = time.thread_time()
-        emulated = {source.label(run.cell) for run in runs if run.modelled}
-        cells = [
-            {
-                "label": source.label(row),
-                "name": source.name(row),
-                "runs": row["runs"],
-                "failed": row["failed"],
-                "per_second": row["operations_per_second"],
-                "emulated": source.label(row) in emulated,
-                "energy": {name: _estimate(row, f"{name}_net_joules_per_operation") for name in manifest.meters},
-                "power": {name: _estimate(row, f"{name}_watts") for name in manifest.meters},
-            }
-            for row in (with_bounds(manifest, cell) for cell in summarise(manifest, runs))
-        ]
-        self._next_summary_at = time.monotonic() + min(
-            _PAUSE_FACTOR * (time.thread_time() - started), _MAX_PAUSE_SECONDS
-        )
+        manifest = self._manifest
+        groups = {tuple(run.id for run in group): group for group in by_cell(manifest, runs).values()}
+        self._cells = {ids: self._cells.get(ids) or self._cell(group) for ids, group in groups.items()}
         described = {"operation": manifest.description.operation, "has_load": manifest.description.has_load}
-        return {"cells": cells, "channels": list(manifest.meters), **described}
+        return {"cells": list(self._cells.values()), "channels": list(manifest.meters), **described}
+
+    def _cell(self, runs: list[Run]) -> dict[str, object]:
+        from ..results.bounds import with_bounds
+        from ..results.cells import summarise
+
+        self._give_way()
+        manifest = self._manifest
+        row = with_bounds(manifest, *summarise(manifest, runs))
+        return {
+            "label": self._source.label(row),
+            "name": self._source.name(row),
+            "runs": row["runs"],
+            "failed": row["failed"],
+            "per_second": row["operations_per_second"],
+            "emulated": any(run.modelled for run in runs),
+            "energy": {name: _estimate(row, f"{name}_net_joules_per_operation") for name in manifest.meters},
+            "power": {name: _estimate(row, f"{name}_watts") for name in manifest.meters},
+        }
 
 
 def _stamp(folder: Path) -> object:

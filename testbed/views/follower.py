@@ -1,9 +1,10 @@
-"""The low-priority process that serves the live page and feeds InfluxDB, so that neither can delay a run.
+"""The process that serves the live page and feeds InfluxDB, so that neither can delay a run.
 
 Its input is an Assignment, then a line to finish. Its output is warnings. It exits 0 if InfluxDB has everything.
 Before it finishes, it lets each open page fetch the last results.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -59,5 +60,7 @@ def _warn(message: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # else half the time of reading a long campaign goes to looking for garbage
+    sys.setswitchinterval(0.001)  # a request waits this long after each system call while another thread computes
     signal.signal(signal.SIGTERM, lambda *_: None)  # the end of its input says the same, and lets it stop influxd
     os._exit(main())  # without waiting for a thread that InfluxDB keeps waiting

@@ -69,10 +69,14 @@ def show(
 
 @contextmanager
 def follow(settings: FollowerSettings, listen: str, port: int, influx_name: str = "") -> Iterator[Follower]:
-    """The port is open at once; a browser that comes early waits there while the follower starts."""
+    """The port is open at once; a browser that comes early waits there while the follower starts.
+
+    The follower has a low priority only while something is measured, since on a busy machine that starves it.
+    """
     with _listener(listen, port) as listener:
         url = _url(listener)
-        command = ["nice", sys.executable, "-P", "-m", f"{__package__}.follower", str(listener.fileno())]
+        priority = ["nice"] if settings.bench or (settings.folder and Folder(settings.folder).in_use()) else []
+        command = [*priority, sys.executable, "-P", "-m", f"{__package__}.follower", str(listener.fileno())]
         environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with child_process(command, pass_fds=[listener.fileno()], env=environment, **pipes) as process:

@@ -6,19 +6,20 @@ import shlex
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import asdict
 from decimal import Decimal
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from ...dashboards.live import envelope
-from ...dashboards.live.envelope import Envelope
 from ...dashboards.live.server import BadRequest, Query, Routes
 from ...power.energy import integrate
 from ..results.folder import MANIFEST
+from .chart_points import chart_points
 from .finished_runs import FinishedRuns
+from .priority import Priority
 from .replay import Replay
 from .run_details import run_details
 from .source import Source
@@ -27,10 +28,9 @@ from .trace_archive import LAG_NS, TraceArchive, TraceFile
 from .viewers import Viewers
 
 _MAX_POINTS = 20_000
-_BLOCK_RECORDS = 1 << 16
-_COARSE_NS = 1 << 30  # views this coarse are made from summaries, which are kept
 _READING_NS = 500_000_000
 _FEW_SAMPLES = 10
+_SLOW_ROUTES = ("results", "energy")
 _STALE_NS = 2_000_000_000
 _SLOWEST_STEP_NS = 300_000_000_000  # how far away the sample before a stretch, or after it, is looked for
 
@@ -46,13 +46,16 @@ class Page:
         self._joined = [TraceArchive(path, source.shift_ns) for path in source.joined_paths] if source else []
         for archive in self._joined:
             archive.refresh()
-        self._finished = FinishedRuns(source, self._has_samples) if source and source.campaign else None
+        self._priority = Priority()
+        self._finished = None
+        if source and source.campaign:
+            self._finished = FinishedRuns(source, self._has_samples, self._priority.give_way)
         self._replay = Replay(source, capture)
         routes = {"state": self.state, "trace": self.trace, "energy": self.energy, "ladder": self._replay.ladder}
         if source and (finished := self._finished):
             routes |= {"runs": finished.regions, "unreadable": finished.unreadable, "results": finished.results}
             routes["run"] = partial(run_details, source)
-        self.routes: Routes = {f"/api/{name}": partial(self._answer, route) for name, route in routes.items()}
+        self.routes: Routes = {f"/api/{name}": partial(self._answer, name, route) for name, route in routes.items()}
         self.routes = {**self.routes, "/api/leave": self.viewers.leave}
 
     def state(self, query: Query) -> Mapping[str, object]:
@@ -110,26 +113,8 @@ class Page:
     def trace(self, query: Query) -> dict[str, object]:
         """Each channel from `start` to `end`, in steps of 2 to the power `step` nanoseconds."""
         start_ns, end_ns, step_ns = _span(query)
-        traces = self._traces(start_ns, end_ns)
-        newest = traces[-1] if traces else None
-        pieces: dict[str, list[Envelope]] = {}
-        max_step_ns = {channel.name: channel.max_step_ns for trace in traces for channel in trace.header.channels}
-        for trace in traces:
-            coarse = step_ns >= _COARSE_NS
-            rows = range(trace.count) if coarse else trace.rows(start_ns, end_ns)
-            downsample = _downsample_cached if coarse else _downsample
-            for first in rows[::_BLOCK_RECORDS]:
-                stop = min(first + _BLOCK_RECORDS, rows.stop)
-                growing = trace is newest and stop == trace.count
-                for name, piece in (_downsample if growing else downsample)(
-                    trace, first, stop, min(step_ns, _COARSE_NS)
-                ).items():
-                    pieces.setdefault(name, []).append(piece)
-        channels = {}
-        for name, parts in pieces.items():
-            merged = envelope.merge(np.concatenate(parts), step_ns, max_step_ns[name])
-            channels[name] = envelope.points(merged, start_ns, end_ns)
-        return {"now": time.time_ns() / 1e6, "start": start_ns / 1e6, "channels": channels}
+        points = chart_points(self._traces(start_ns, end_ns), start_ns, end_ns, step_ns)
+        return points | {"now": time.time_ns() / 1e6}
 
     def _traces(self, start_ns: int, end_ns: int) -> list[TraceFile]:
         """In order of time, which the joined logs of a merged folder need not be."""
@@ -145,13 +130,14 @@ class Page:
     def _has_samples(self, folder: Path) -> bool:
         return bool(self._archive and (self._archive.trace(folder) or self._archive.rescan(folder)))
 
-    def _answer(self, route: Callable[[Query], object], query: Query) -> object:
+    def _answer(self, name: str, route: Callable[[Query], object], query: Query) -> object:
         if self._source and self._source.campaign and not (self._source.path / MANIFEST).is_file():
             raise BadRequest(
                 f"The results folder is no longer at {self._source.path}. It was moved or deleted. "
                 "Put it back, or give its new place to gatewatt live."
             )
-        return route(query)
+        with nullcontext() if name in _SLOW_ROUTES else self._priority.urgent():
+            return route(query)
 
 
 def _identity(source: Source | None, capture: Path | None) -> str:
@@ -179,13 +165,6 @@ def _span(query: Query) -> tuple[int, int, int]:
     if not 0 <= stop - first <= _MAX_POINTS or max(abs(first), abs(stop)) * step_ns >= 1 << 62:
         raise BadRequest(f"From start to end must be 0 to {_MAX_POINTS} steps.")
     return first * step_ns, stop * step_ns, step_ns
-
-
-def _downsample(trace: TraceFile, first: int, stop: int, step_ns: int) -> dict[str, Envelope]:
-    return {name: envelope.of(channel, step_ns) for name, channel in trace.read(first, stop).items()}
-
-
-_downsample_cached = lru_cache(maxsize=16384)(_downsample)  # at most 60 MB, which is about a week of samples
 
 
 def _readings(archive: TraceArchive, last_ns: int, recording: bool) -> list[dict[str, object]]:

@@ -55,7 +55,7 @@ class TraceFile:
 
     def rows(self, start_ns: int, end_ns: int) -> range:
         """The records of this time, with each channel's neighbours on both sides unless a gap lies there."""
-        start_ns, end_ns = start_ns - self.lag_ns, end_ns + self.lag_ns
+        start_ns, end_ns = start_ns - (lag_ns := self.lag_ns), end_ns + lag_ns
         if start_ns <= self.first_ns and self.last_ns < end_ns:
             return range(self.count)
         try:
@@ -64,6 +64,12 @@ class TraceFile:
                 return range(*(_search(file.fileno(), self.offset, self.count, edge) for edge in edges))
         except FileNotFoundError:
             return range(0)
+
+    def time_ns(self, row: int) -> int:
+        if row == self.count - 1:
+            return self.last_ns
+        data, _ = self._bytes(row, row + 1)
+        return min(int.from_bytes(data[:8], "little") + self.header.epoch_offset_ns, self.last_ns)
 
     def _bytes(self, first: int, stop: int) -> tuple[bytes, bool]:
         size = (stop - first) * RECORD_BYTES

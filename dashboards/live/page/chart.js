@@ -13,7 +13,7 @@ export const stepFor = (span, node) => Math.max(0, Math.ceil(Math.log2((span * 1
 let plotly;
 
 /** It takes a second to start, so the page asks for it only once the list of runs is on the screen. */
-const loadPlotly = () =>
+export const loadPlotly = () =>
   (plotly ??= new Promise((resolve, reject) => {
     const script = Object.assign(document.createElement("script"), { src: "plotly.js", onload: resolve });
     script.onerror = () => ((plotly = null), reject(new Error("Failed to fetch plotly.js")));

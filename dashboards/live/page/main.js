@@ -19,7 +19,6 @@ const RETRY_PERIOD = 1000;
 const viewer = Math.random().toString(36).slice(2);
 let state = null;
 let lost = false;
-let hasChart = false;
 let hasLastResults = false;
 let summedUp = null;
 
@@ -86,17 +85,13 @@ async function updateState() {
 
 async function open() {
   address.open(state.shows);
+  resultsLoop.wake();
   const { run, capture } = state.opening ?? {};
   if (run && !Object.keys(address.view).length) {
     address.note({ run: Number(run), capture });
     await showView(address.view);
     replay.focus();
   }
-  // On a long campaign the results take seconds, and would hold up the first chart.
-  scope
-    .refresh()
-    .catch(console.warn)
-    .then(() => ((hasChart = true), resultsLoop.wake()));
 }
 
 function loseServer(error) {
@@ -106,7 +101,7 @@ function loseServer(error) {
 }
 
 async function updateResults() {
-  if (state?.mode !== "campaign" || !hasChart || hasLastResults) return;
+  if (state?.mode !== "campaign" || hasLastResults) return;
   const version = ({ runs, edition }) => `${runs} ${edition}`;
   const current = state;
   if (summedUp !== version(current)) {

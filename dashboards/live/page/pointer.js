@@ -54,8 +54,8 @@ export class Pointer {
   }
 
   /** To be told after each drawing. */
-  over(channels, start, end) {
-    this.#drawn = { channels, start, end };
+  over(channels, start, end, unread = null) {
+    this.#drawn = { channels, start, end, unread };
     this.#show();
   }
 
@@ -74,7 +74,7 @@ export class Pointer {
     const rows = Object.entries(this.#drawn.channels).map(([name, points]) => {
       const watts = wattsAt(points, time, this.#time(x + NEAR_PIXELS) - time);
       const row = element("div", "", element("span", "channel", name), " ");
-      row.append(watts === null ? "no samples" : quantity(watts, "W"));
+      row.append(time < this.#drawn.unread ? "not read yet" : watts === null ? "no samples" : quantity(watts, "W"));
       row.style.setProperty("--colour", `var(${colourOf(name)})`);
       return row;
     });

@@ -7,7 +7,7 @@ import { about } from "./runs.js";
 const NAME_PIXELS = 56;
 const DIGIT_PIXELS = 7;
 
-export function drawRegions({ start, end }, all, progress, { run: chosen, stretch }) {
+export function drawRegions({ start, end }, all, progress, { run: chosen, stretch, unread }) {
   const runs = all.filter((run) => run.end >= start && run.start <= end).sort((a, b) => a.start - b.start);
   if (progress?.state === "running" && progress.phase === "load" && !runs.some((run) => run.run === progress.run)) {
     const since = progress.phase_started_ns / 1e6;
@@ -37,5 +37,6 @@ export function drawRegions({ start, end }, all, progress, { run: chosen, stretc
     return [region];
   });
   if (stretch?.end > start && stretch.start < end) regions.push(placed(element("div", "band"), stretch));
+  if (unread > start) regions.push(placed(element("div", "unread quiet", "not read yet"), { start, end: unread }));
   $("regions").replaceChildren(...regions);
 }

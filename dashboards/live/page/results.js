@@ -2,6 +2,8 @@
 
 import { $, PREFIXES, colourOf, counted, element } from "./common.js";
 
+const ROWS_AT_ONCE = 100; // more are added as the table is scrolled, since thousands would slow the whole page
+
 export function showResults({ cells, channels, operation, has_load: hasLoad }, state) {
   const measure = hasLoad ? "energy" : "power"; // with no load there is nothing above idle
   const estimates = cells.flatMap((cell) => Object.values(cell[measure])).filter(Boolean);
@@ -13,18 +15,24 @@ export function showResults({ cells, channels, operation, has_load: hasLoad }, s
     ? `${what}${simulated}; mean ± 95% interval`
     : "No meter is read. Add your meter's log with gatewatt join, once the campaign has ended.";
   $("results-note").textContent = cells.length ? note : "No run has ended yet.";
-  const rows = cells.map((cell) => {
+  const row = (cell) => {
     const rate = cell.per_second && `${figure(cell.per_second)}/s${cell.emulated ? " (simulated)" : ""}`;
     const details = [counted(cell.runs, "run"), cell.failed && `${cell.failed} failed`, rate];
     const name = element("td", "", cell.name, element("div", "quiet", details.filter(Boolean).join(" · ")));
     const figures = channels.map((channel) => energy(channel, cell[measure][channel], scale, largest));
     figures.forEach((figure, index) => (figure.dataset.title = channels[index]));
     return element("tr", "", name, ...figures);
-  });
+  };
+  const shown = Math.max($("cells").tBodies[0]?.rows.length ?? 0, ROWS_AT_ONCE);
+  const body = element("tbody", "", ...cells.slice(0, shown).map(row));
+  $("cells").parentNode.onscroll = ({ target }) => {
+    if (target.scrollTop + 2 * target.clientHeight >= target.scrollHeight)
+      body.append(...cells.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE).map(row));
+  };
   const heading = element("tr", "", ...["cell", ...channels].map((name) => element("th", "", name)));
   $("cells").classList.toggle("wide", channels.length > 2);
   $("side").style.setProperty("--channels", channels.length);
-  $("cells").replaceChildren(...(cells.length ? [element("thead", "", heading), element("tbody", "", ...rows)] : []));
+  $("cells").replaceChildren(...(cells.length ? [element("thead", "", heading), body] : []));
 }
 
 const figure = (value) => (Math.abs(value) >= 100 ? value.toFixed(0) : value.toPrecision(3));

@@ -1,7 +1,7 @@
 // The scrolling power chart. It holds only the points on the screen, and asks only for what is new.
 
 import { readSpan, spanText } from "./address.js";
-import { MARGIN, clockTicks, draw, plotWidth, stepFor } from "./chart.js";
+import { MARGIN, clockTicks, draw, loadPlotly, plotWidth, stepFor } from "./chart.js";
 import { $, ask, clockTime, isPlainKey } from "./common.js";
 import { Pointer } from "./pointer.js";
 import { drawRegions } from "./regions.js";
@@ -18,7 +18,7 @@ export class Scope {
   #span = LIVE_SPAN; // or "all"
   #end = null; // null follows the newest samples
   #lead = 0; // the server's clock less the browser's
-  #held = { step: null, start: 0, settled: 0, channels: {} };
+  #held = { step: null, start: 0, settled: 0, unread: null, channels: {} }; // all before `unread` is still to come
   #shown = { start: 0, end: 0 };
   #drawn = "";
   #fetched = "";
@@ -83,6 +83,7 @@ export class Scope {
 
   async #refresh() {
     if (!this.state || $("scope").hidden) return;
+    loadPlotly().catch(() => {}); // while the server reads the samples; drawing reports a failure
     const { start, end } = this.#view();
     const steps = Math.floor((end * 1e6) / 2 ** stepFor(end - start, $("chart"))); // a wide view moves seldom
     const { recording, edition } = this.state;
@@ -95,6 +96,9 @@ export class Scope {
       if (wantedData !== this.#fetched) {
         await this.#fetch(start, end);
         [this.#fetched, this.#drawn] = [wantedData, ""];
+      } else if (this.#held.unread && this.#held.step !== null && wanted === this.#drawn) {
+        await this.#fetchEarlier();
+        this.#drawn = "";
       }
     } catch (error) {
       if (error.name === "AbortError") return;
@@ -109,13 +113,14 @@ export class Scope {
   }
 
   async #draw(start, end) {
-    const { channels } = this.#held;
+    const { channels, unread } = this.#held;
     const ticks = clockTicks(start, end, Math.max(plotWidth($("chart")) / 130, 2.5));
     $("power").style.setProperty("--channels", Object.keys(channels).length);
     await draw($("chart"), channels, { range: [start, end], ...ticks });
     this.#shown = { start, end };
-    this.#pointer.over(channels, start, end);
-    drawRegions(this.#shown, this.#runs.timed, this.state.recording ? this.state.progress : null, this.#marks);
+    this.#pointer.over(channels, start, end, unread);
+    const progress = this.state.recording ? this.state.progress : null;
+    drawRegions(this.#shown, this.#runs.timed, progress, { ...this.#marks, unread });
     $("pause").hidden = !this.state.recording;
     $("pause").textContent = this.#end === null ? "Pause" : "Resume";
     for (const button of document.querySelectorAll("[data-span]"))
@@ -125,7 +130,7 @@ export class Scope {
   #set(span, end) {
     const allowed = span === "all" ? span : Math.min(Math.max(span, SHORTEST_SPAN), LONGEST_SPAN);
     if (allowed === this.#span && end === this.#end) return;
-    this.#fetching.abort(); // all of a long campaign takes seconds, for which the next view need not wait
+    this.#fetching.abort();
     [this.#span, this.#end, this.#fetching] = [allowed, end, new AbortController()];
   }
 
@@ -164,21 +169,30 @@ export class Scope {
     const slowest = 2 * this.state.slowest_period;
     const beyond = Math.max((end - start) / 50, 2 ** step / 1e6) + Math.min(2 * (end - start), Math.max(slowest, 50));
     const held = this.#held;
-    const continues = step === held.step && held.start <= start && start <= held.settled && held.settled <= end;
-    const answer = await ask(
-      "trace",
-      { start: continues ? held.settled : start - beyond, end: end + beyond, step },
-      120,
-      this.#fetching.signal,
-    );
+    const from = start - beyond;
+    const follows = step === held.step && held.start <= start && start <= held.settled && held.settled <= end;
+    const answer = await this.#ask(follows ? held.settled : from, end + beyond, step);
+    const continues = follows && !answer.partial;
     const channels = {};
     for (const name of new Set([...this.state.channels.map((each) => each.name), ...Object.keys(answer.channels)])) {
       const kept = continues ? (held.channels[name] ?? []) : [];
-      channels[name] = kept
-        .filter(([time]) => time >= start - beyond && time < answer.start)
-        .concat(answer.channels[name] ?? []);
+      channels[name] = kept.filter(([time]) => time >= from && time < answer.start).concat(answer.channels[name] ?? []);
     }
     const newest = Math.min(end, this.state.extent?.[1] ?? start, answer.now);
-    this.#held = { step, start, channels, settled: Math.max(start, newest - UNSETTLED - slowest) };
+    const unread = answer.partial ? answer.start : continues && held.unread > from ? held.unread : null;
+    this.#held = { step, start, from, channels, unread, settled: Math.max(start, newest - UNSETTLED - slowest) };
+  }
+
+  async #fetchEarlier() {
+    const held = this.#held;
+    const answer = await this.#ask(held.from, held.unread, held.step);
+    const channels = { ...held.channels };
+    for (const [name, points] of Object.entries(answer.channels))
+      channels[name] = points.filter(([time]) => time < held.unread).concat(channels[name] ?? []);
+    Object.assign(held, { channels, unread: answer.partial ? answer.start : null });
+  }
+
+  #ask(start, end, step) {
+    return ask("trace", { start, end, step }, 120, this.#fetching.signal);
   }
 }

@@ -12,7 +12,7 @@ const PHASES = {
 const STATES = { running: "Running", paused: "Paused", stopped: "Stopped", finished: "Finished" };
 
 function showLink(state, text) {
-  $("link").dataset.state = state;
+  $("link").dataset.state = document.body.dataset.link = state;
   if ($("link").textContent !== text) $("link").textContent = text;
 }
 
@@ -65,6 +65,13 @@ export function showStatus(state) {
   $("campaign").hidden = !state.progress;
   if (state.progress) showProgress(state.progress, state.extent);
   $("tiles").replaceChildren($("campaign"), ...(state.recording ? state.channels.map(reading) : []));
+  const layout = {
+    "with-tiles": !$("tiles").hidden,
+    "with-tall-tiles": $("tiles").children.length > 1 || state.progress?.state === "running",
+    "with-side": !$("side").hidden,
+    "no-trace": !state.extent,
+  };
+  for (const [name, applies] of Object.entries(layout)) $("main").classList.toggle(name, applies);
 }
 
 function whyNoTrace({ metered, recording, runs }) {

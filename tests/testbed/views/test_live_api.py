@@ -8,7 +8,7 @@ from gatewatt.testbed.bench.opening import open_bench
 from gatewatt.testbed.bench.recorder import Recorder
 from gatewatt.testbed.results.folder import Folder
 from gatewatt.testbed.results.store import hold
-from gatewatt.testbed.views import oscilloscope
+from gatewatt.testbed.views import chart_points, oscilloscope
 from gatewatt.testbed.views.live_api import Page
 from gatewatt.testbed.views.source import Source, capture_to_unix_ns
 from tests.commands import table
@@ -38,6 +38,25 @@ def test_a_part_of_a_view_says_whether_its_line_goes_on_from_the_part_before(tmp
     Recording(tmp_path).begin().draw(1, 2000).skip(5000).draw(1, 2000).end().skip(5000).begin().draw(1, 2000)
     page = Page(Source.of_campaign(tmp_path))
     assert [points(page, start_ms, 20_000, 24)[0][4] for start_ms in (1000, 5000, 8000, 12_000)] == [False, True] * 2
+
+
+@pytest.mark.parametrize("step", [26, 30, 31])
+def test_a_long_view_comes_in_parts_that_add_up_to_the_whole(tmp_path, monkeypatch, step):
+    recording = Recording(tmp_path)
+    for watts in (1, 2, 3):
+        recording.begin().draw(watts, 5000).draw(None, 10).draw(watts, 2000).end().skip(3000 * (watts == 2))
+    page = Page(Source.of_campaign(tmp_path))
+    whole = points(page, 0, 25_000, step)
+
+    for name, value in {"PART_SECONDS": 0, "LEAST_BLOCKS": 1, "_BLOCK_RECORDS": 3000}.items():
+        monkeypatch.setattr(chart_points, name, value)
+    parts, answer = [], {"start": START_MS + 25_000, "partial": True}
+    while answer["partial"]:
+        end = answer["start"]
+        answer = page.trace({"start": str(START_MS), "end": str(end), "step": str(step)})
+        parts.insert(0, [point for point in answer["channels"]["server"] if point[0] < end])
+    assert len(parts) > 3
+    assert [point for part in parts for point in part] == whole
 
 
 @pytest.mark.parametrize("step", [24, 30])

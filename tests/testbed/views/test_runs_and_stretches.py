@@ -1,15 +1,18 @@
 """The live page's list of runs, each run's figures, and the energy of a stretch."""
 
 import json
+import threading
 import time
 
 import pytest
 
 from gatewatt.dashboards.live.server import BadRequest
 from gatewatt.power.summary import summarise
+from gatewatt.testbed.results import cells
 from gatewatt.testbed.results.store import hold
 from gatewatt.testbed.views import stretch
 from gatewatt.testbed.views.live_api import Page
+from gatewatt.testbed.views.priority import Priority
 from gatewatt.testbed.views.source import Source
 from gatewatt.testbed.views.viewers import Viewers
 from tests.commands import table
@@ -136,6 +139,30 @@ def test_each_kind_of_damage_is_said_and_a_run_in_progress_is_not_taken_for_it(t
         assert cause in problem
     ask("state")
     assert len(ask("unreadable")) == 4
+
+
+def test_a_new_run_changes_its_own_cell_and_no_other_is_worked_out_again(tmp_path, monkeypatch):
+    known = Known(tmp_path).rounds(1)
+    ask = opened(tmp_path)
+    before, summed = ask("results")["cells"], []
+    monkeypatch.setattr(
+        cells, "summarise", lambda manifest, runs, real=cells.summarise: summed.append(runs) or real(manifest, runs)
+    )
+    known.add("nginx", "http", 2)
+    ask("state")
+    first, *others = ask("results")["cells"]
+    assert (first["runs"], first["power"]["server"]["mean"]) == (2, pytest.approx((1.1 + 1.5) / 2))
+    assert (others, len(summed)) == (before[1:], 1)
+
+
+def test_long_work_waits_while_a_short_request_is_answered():
+    priority = Priority()
+    priority.give_way()
+    with priority.urgent():
+        (long_work := threading.Thread(target=priority.give_way)).start()
+        long_work.join(0.05)
+        assert long_work.is_alive()
+    long_work.join()
 
 
 def test_a_campaigns_end_waits_for_an_open_page_alone_and_not_for_ever():
