@@ -32,7 +32,8 @@ class Number:
         return self.text
 
     def scaled(self, scale: float) -> "Number":
-        return Number(self.text, *(part and part * scale for part in (self.value, self.low, self.high, self.limit)))
+        value, low, high, limit = (part and part * scale for part in (self.value, self.low, self.high, self.limit))
+        return replace(self, value=value, low=low, high=high, limit=limit)
 
 
 def below(limit: float, unit: str = "J") -> str:
@@ -82,8 +83,8 @@ def measured(row: Mapping[str, Any], column: str, scale: float = 1, digits: int 
     """A column of cells.csv with its interval, such as "1.23 ± 0.04"."""
     if bound := withheld(row, column):
         return bound.scaled(scale)
-    parts = (row.get(f"{column}{suffix}") for suffix in ("", "_low", "_high"))
-    return Number(plus_minus(row, column, scale, digits), *(part and part * scale for part in parts))
+    value, low, high = (row.get(f"{column}{suffix}") for suffix in ("", "_low", "_high"))
+    return Number(plus_minus(row, column, scale, digits), value, low, high).scaled(scale)
 
 
 def percent(row: Mapping[str, Any], column: str) -> Number:
