@@ -14,6 +14,7 @@ from . import elsewhere, words
 from .study import Study
 
 _ALIKE = 0.9  # a saving against so nearly the same cost is not said twice
+_MOST_LETTERS = 100
 _DRAWBACKS: tuple[tuple[str, str, Callable[[Configuration], bool]], ...] = (
     (
         "needs a secret key to be placed on each device in advance",
@@ -175,7 +176,9 @@ def _security(study: Study, ranking: Ranking) -> Iterator[str]:
 
 
 def _names(study: Study, places: Sequence[Place]) -> str:
-    return listed([words.named(study, each.entry) for each in places])
+    """Long names are hard to take in, and the picture has them all."""
+    names = [words.named(study, each.entry) for each in places]
+    return listed(names, 4 if sum(map(len, names[:4])) <= _MOST_LETTERS else 2)
 
 
 def _without_ranking(study: Study) -> Answer:

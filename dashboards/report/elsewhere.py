@@ -30,19 +30,15 @@ def sentences(study: Study) -> Iterator[str]:
 
 
 def _by_meter(study: Study, best: Place) -> Iterator[str]:
-    agreeing, shares = 0, []
+    shares = []
     for ranking in study.standings.by_channel:
         who, own = words.subjects(study, ranking.channels), ranking.place_of(best.entry.configuration)
         if len(ranking.contest.candidates) == 1:
             shares += (f"{words.cost(each)} for {who}" for each in (*ranking.ranked, *ranking.undetected))
         elif own and own.saving and _matters(own.saving):
             yield _beaten(study, f"For {who} alone,", ranking, own)
-        elif own and not own.saving and ranking.ranked[1:] and not ranking.undetected:
-            agreeing += 1
     if shares:
         yield f"Meter by meter, it is {listed(shares, len(shares))}."
-    if agreeing and agreeing == len(study.standings.by_channel):
-        yield "The choice named at the top also measured lowest on each meter alone."
     total = study.standings.by_total
     if total and (own := total.place_of(best.entry.configuration)) and _surely_beaten(own):
         yield _beaten(study, "If the idle power during the work is counted too, which favours speed,", total, own)
@@ -74,7 +70,7 @@ def _by_circumstances(study: Study, first: Ranking, others: list[Ranking]) -> It
             if few
             else "The ranking below names the cheapest in each."
         )
-    if holding:
+    if holding and not absent:
         share = f"{holding} of the {len(others)}" if holding < len(others) else f"all {holding}"
         where = f"in {share} other circumstances that were measured"
         where = f"with {words.circumstances(study, others[0].contest)}" if len(others) == 1 else where
@@ -115,7 +111,7 @@ def _pace(study: Study, ranking: Ranking) -> Iterator[str]:
 
     if kept := pings(ranking.first):
         text = (
-            f"This holds only while {study.operation}s are frequent: the connection stays open, which takes a "
+            f"The answer holds only while {study.operation}s are frequent: the connection stays open, which takes a "
             f"keep-alive message after every {kept.seconds:g} s of silence."
         )
         if other := next((each for each in ranking.ranked if not pings(each)), None):

@@ -10,6 +10,7 @@ MAX_ROWS = 2000
 # Widths are in ems of DejaVu Sans, the widest font that a browser is likely to choose.
 _CHARACTER, _PADDING = 0.68, 1.0
 _LONG_WORD = 24  # characters, past which a word may be broken across lines
+_SHORT_TEXT = 10
 _LONG_WIDTH = 10  # of a column with such a word: see `.long` in style.css
 # How wide a table may be at each size of type in print.css, within the margins of an A4 page.
 _SIZES = {"roomy": 60, "tight": 69, "tightest": 80}
@@ -47,7 +48,7 @@ def parts(table: Table) -> Iterator[Part]:
         classes = {
             "label": label and heading,
             "words": not label and sentences[at],
-            "wrap": not heading and (at in long or " " in text) and not _is_number(text),
+            "wrap": not heading and (at in long or " " in text) and not _is_whole(text),
             "long": at in long,
             **{verdict: text == verdict for verdict in _VERDICTS},
         }
@@ -70,9 +71,9 @@ def _split(widths: Sequence[float], labels: int, most: float) -> list[list[int]]
     return groups
 
 
-def _is_number(text: str) -> bool:
-    """Such as "1.23 ± 0.04" or "48% (44 to 52)", which is never broken across lines."""
-    return len(text) <= _LONG_WORD and _starts_as_number(text)
+def _is_whole(text: str) -> bool:
+    """Such as "above idle", "1.23 ± 0.04" or "48% (44 to 52)", which is never broken across lines."""
+    return len(text) <= (_LONG_WORD if _starts_as_number(text) else _SHORT_TEXT)
 
 
 def _starts_as_number(text: str) -> bool:
@@ -80,4 +81,4 @@ def _starts_as_number(text: str) -> bool:
 
 
 def _unbroken(text: str) -> int:
-    return len(text) if _is_number(text) else max(map(len, text.split()), default=0)
+    return len(text) if _is_whole(text) else max(map(len, text.split()), default=0)

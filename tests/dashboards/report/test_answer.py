@@ -200,6 +200,11 @@ def test_the_picture_explains_a_sure_difference_whose_intervals_overlap(made):
     assert "can be sure where they overlap" in picture(made(*NGINX, edit=drifting)).caption
 
 
+def test_many_ties_with_long_names_are_counted(made):
+    text = said(made("telemetry", "repeats=2", "radio=none", truth=lambda _: Truth()))
+    assert re.search(r"It is tied with “[^”]+” and \d+ more:", text)
+
+
 def test_equal_choices_have_no_winner(made):
     study = made("quick", truth=lambda _: Truth())
     assert re.match(r"No secure choice is surely the cheapest: .* measured lowest, but is tied with all 3", said(study))
@@ -337,3 +342,19 @@ def test_a_difference_in_words(ratio, text):
 def test_equal_repeats_have_no_plus_or_minus_and_no_interval_is_not_exact():
     assert plus_minus({"x": 56.7, "x_high": 56.7}, "x") == "56.7"
     assert str(percent({"x": 91.2, "x_low": None, "x_high": None}, "x")) == "about 91%"
+
+
+def test_a_users_program_is_judged_by_its_traffic_and_an_anonymous_server_is_not_secure(tmp_path):
+    (path := tmp_path / "own.yml").write_text("command: {client: 'true {tool}'}\nfactors: {tool: [a, b, c]}")
+    exchanges = {"a": "DH_anon", "b": "ECDHE_RSA", "c": "ECDHE_ECDSA"}
+
+    def seen(run):
+        suite = f"TLS_{exchanges[run.cell['tool']]}_WITH_AES_128_GCM_SHA256"
+        return replace(run, results={"cipher_suite": suite, "tls_version": "1.2", "tls_group": "secp256r1"})
+
+    def truth(cell):
+        return Truth(server=0.001 * "_abc".index(cell["tool"]))
+
+    text = said(study_of(invent(tmp_path / "r", str(path), truth=truth, edit=lambda runs: list(map(seen, runs)))))
+    assert text.startswith("The cheapest secure choice is “b”.") and "judged from the traffic alone" in text
+    assert "left out as insecure: an anonymous key exchange" in text

@@ -29,8 +29,9 @@ function fillControls(data, factors) {
   const lined = (factor) => factor.numbers?.length >= 3 && data.cells.every((cell) => levelOf(cell, factor) !== null);
   const longest = factors.filter(lined).sort((a, b) => b.numbers.length - a.numbers.length);
   const leading = factors.find((each) => each.leading);
-  const x = longest[0] ?? leading ?? factors[0];
-  const by = [leading, ...factors].find((each) => each && each !== x);
+  const many = (factor) => factor.texts.length > COLOURS.length; // too many for series, here and in `gatewatt plot`
+  const x = longest[0] ?? factors.find(many) ?? leading ?? factors[0];
+  const by = [leading, ...factors].find((each) => each && each !== x && !many(each));
   const names = factors.map((factor) => [factor.index, factor.name]);
   offer(part("x"), names, x?.index);
   offer(part("by"), [["", "none"], ...names], by?.index);
