@@ -11,7 +11,7 @@ from typing import Any
 from ...dashboards.live.server import BadRequest, Query
 from ...power.errors import BadInput
 from ..results.folder import RUN, counted
-from ..results.formatting import withheld
+from ..results.formatting import energy_label, withheld
 from ..results.record import Run
 from .run_entry import Entry, EntryReader, damaged
 from .source import Source
@@ -95,11 +95,15 @@ class FinishedRuns:
     def _whole(self, folder: Path) -> Run | None:
         self._give_way()
         try:
-            if run := self._runs.get(folder) or self._source.run(folder):
-                self._runs[folder] = run
+            run = self._runs.get(folder) or self._source.run(folder)
         except BadInput:  # in a field that the list does not read
             with self._lock:
                 return self._replace(folder, damaged(folder))
+        if run:
+            self._runs[folder] = run
+        else:  # it has gone since it was listed, and must be read again even if it comes back unchanged
+            with self._lock:
+                self._stamps[folder] = "gone"
         return run
 
     def _summarise(self, runs: list[Run]) -> dict[str, object]:
@@ -110,7 +114,8 @@ class FinishedRuns:
         groups = {tuple(run.id for run in group): group for group in by_cell(manifest, runs).values()}
         self._cells = {ids: self._cells.get(ids) or self._cell(group) for ids, group in groups.items()}
         described = {"operation": manifest.description.operation, "has_load": manifest.description.has_load}
-        return {"cells": list(self._cells.values()), "channels": list(manifest.meters), **described}
+        meters = {name: energy_label(str(each["meter"])) for name, each in manifest.meters.items()}
+        return {"cells": list(self._cells.values()), "channels": list(meters), "meters": meters, **described}
 
     def _cell(self, runs: list[Run]) -> dict[str, object]:
         from ..results.bounds import with_bounds

@@ -131,13 +131,19 @@ class Page:
         return bool(self._archive and (self._archive.trace(folder) or self._archive.rescan(folder)))
 
     def _answer(self, name: str, route: Callable[[Query], object], query: Query) -> object:
+        self._check_folder()
+        try:
+            with nullcontext() if name in _SLOW_ROUTES else self._priority.urgent():
+                return route(query)
+        finally:
+            self._check_folder()  # if it went meanwhile, that is the cause of whatever was found
+
+    def _check_folder(self) -> None:
         if self._source and self._source.campaign and not (self._source.path / MANIFEST).is_file():
             raise BadRequest(
                 f"The results folder is no longer at {self._source.path}. It was moved or deleted. "
                 "Put it back, or give its new place to gatewatt live."
             )
-        with nullcontext() if name in _SLOW_ROUTES else self._priority.urgent():
-            return route(query)
 
 
 def _identity(source: Source | None, capture: Path | None) -> str:

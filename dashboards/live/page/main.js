@@ -106,7 +106,7 @@ async function updateResults() {
   const current = state;
   if (summedUp !== version(current)) {
     const results = await ask("results", {}, 120);
-    showResults(results, current);
+    showResults(results);
     summedUp = version(results);
   }
   if (current.closing && summedUp === version(current)) {

@@ -4,12 +4,15 @@ import { $, PREFIXES, colourOf, counted, element } from "./common.js";
 
 const ROWS_AT_ONCE = 100; // more are added as the table is scrolled, since thousands would slow the whole page
 
-export function showResults({ cells, channels, operation, has_load: hasLoad }, state) {
+export function showResults({ cells, channels, meters, operation, has_load: hasLoad }) {
   const measure = hasLoad ? "energy" : "power"; // with no load there is nothing above idle
   const estimates = cells.flatMap((cell) => Object.values(cell[measure])).filter(Boolean);
   const largest = Math.max(0, ...estimates.map((each) => each.limit ?? each.mean));
   const [scale, prefix] = PREFIXES.find(([size]) => largest >= size * (hasLoad ? 10 : 1)) ?? PREFIXES.at(-1);
-  const simulated = state.meters.includes("simulated") ? ", simulated" : "";
+  // A measured channel beside a simulated one must not pass for it, nor the reverse.
+  const mixed = new Set(Object.values(meters)).size > 1;
+  const titles = channels.map((name) => (mixed ? `${name} (${meters[name]})` : name));
+  const simulated = !mixed && meters[channels[0]] === "simulated" ? ", simulated" : "";
   const what = hasLoad ? `${prefix}J above idle per ${operation}` : `${prefix}W`;
   const note = channels.length
     ? `${what}${simulated}; mean ± 95% interval`
@@ -20,7 +23,7 @@ export function showResults({ cells, channels, operation, has_load: hasLoad }, s
     const details = [counted(cell.runs, "run"), cell.failed && `${cell.failed} failed`, rate];
     const name = element("td", "", cell.name, element("div", "quiet", details.filter(Boolean).join(" · ")));
     const figures = channels.map((channel) => energy(channel, cell[measure][channel], scale, largest));
-    figures.forEach((figure, index) => (figure.dataset.title = channels[index]));
+    figures.forEach((figure, index) => (figure.dataset.title = titles[index]));
     return element("tr", "", name, ...figures);
   };
   const shown = Math.max($("cells").tBodies[0]?.rows.length ?? 0, ROWS_AT_ONCE);
@@ -29,7 +32,7 @@ export function showResults({ cells, channels, operation, has_load: hasLoad }, s
     if (target.scrollTop + 2 * target.clientHeight >= target.scrollHeight)
       body.append(...cells.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE).map(row));
   };
-  const heading = element("tr", "", ...["cell", ...channels].map((name) => element("th", "", name)));
+  const heading = element("tr", "", ...["cell", ...titles].map((name) => element("th", "", name)));
   $("cells").classList.toggle("wide", channels.length > 2);
   $("side").style.setProperty("--channels", channels.length);
   $("cells").replaceChildren(...(cells.length ? [element("thead", "", heading), body] : []));

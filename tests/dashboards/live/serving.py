@@ -3,9 +3,12 @@
 import re
 import socket
 import threading
+import time
 from contextlib import contextmanager, suppress
+from unittest.mock import patch
 
 from gatewatt.dashboards.live.server import LiveServer
+from gatewatt.testbed.views import viewers
 from gatewatt.testbed.views.live_api import Page
 from gatewatt.testbed.views.source import Source
 
@@ -26,12 +29,17 @@ class _Server(LiveServer):
 
 
 @contextmanager
-def served(folder=None, capture=None, port=0):
+def served(folder=None, capture=None, port=0, *, closing=False):
+    """If `closing`, it ends as after a campaign, but waits longer for a page on a busy machine."""
     page = Page(folder and Source.of_campaign(folder), capture)
     with _Server(socket.create_server(("127.0.0.1", port)), page.routes) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.socket.getsockname()[1]}/"
+            page.is_closing = closing
+            if closing:
+                with patch.object(viewers, "_SILENCE_SECONDS", 120):
+                    page.viewers.wait_until_left(time.monotonic() + 120)
         finally:
             server.shutdown()
             for connection in server.connections:

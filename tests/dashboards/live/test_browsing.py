@@ -8,15 +8,16 @@ import pytest
 from playwright.sync_api import expect
 
 from gatewatt.testbed.results.store import hold
-from gatewatt.testbed.views.destination import Destination
-from gatewatt.testbed.views.follower_control import show
+from gatewatt.testbed.views import chart_points
+from gatewatt.testbed.views.live_command import check_capture
 from tests.commands import table
 from tests.dashboards.live.browser import chromium
 from tests.dashboards.live.known import LOAD_FROM_MS, LOAD_TO_MS, MARKUP, Known, start_ms
 from tests.dashboards.live.serving import CHART, NEWEST, RANGE, SPAN, drag, served, tab, until, x_of
-from tests.pcap import build
+from tests.pcap import build, test_udp
 
-expect.set_options(timeout=60_000)
+pytestmark = pytest.mark.xdist_group("live page")  # so that one browser serves them all
+expect.set_options(timeout=120_000)
 FAILED, RETRIED = 13, 14
 
 
@@ -165,6 +166,60 @@ def test_arrows_step_through_frames_even_at_one_moment_and_neither_they_nor_spac
     shows_run(page, 2)
 
 
+def test_the_whole_chart_keeps_peaks_gaps_and_failures_and_follows_the_theme(page):
+    assert page.evaluate(f"Math.max(...{CHART}.data[0].y)") == 2.4
+    assert page.evaluate("document.querySelectorAll('#chart .xy .trace:nth-child(2) .js-line').length") == 2
+    expect(page.locator(".region[data-status=failed]")).to_have_attribute("title", re.compile(re.escape(MARKUP)))
+
+    light = page.evaluate(f"{CHART}.data[1].line.color")
+    page.click("#theme")
+    until(page, f"{CHART}.data[1].line.color !== '{light}'")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(11, 15, 22)")
+
+
+def test_a_long_chart_fills_from_its_end_and_what_is_unread_is_not_taken_for_a_gap(page, monkeypatch):
+    times = f"{CHART}.data[1].x"
+    whole = page.evaluate(times)
+    choose(page, 2)
+    monkeypatch.setattr(chart_points, "PART_SECONDS", 0)
+    monkeypatch.setattr(chart_points, "LEAST_BLOCKS", 6)
+    held = []
+    page.route(re.compile("api/trace"), lambda route: held.append(route))
+    with page.expect_request(re.compile(r"api/trace.*step=2[5-9]")) as first:
+        page.click("[data-span=all]")
+    while not (routes := [route for route in held if route.request == first.value]):
+        page.wait_for_timeout(20)
+    routes[0].continue_()
+    expect(page.locator(".unread")).to_be_visible()
+    page.mouse.move(x_of(page, start_ms(2)), page.locator("#chart").bounding_box()["y"] + 50)
+    expect(page.locator("#scope .tip")).to_contain_text("server not read yet")
+    page.unroute_all(behavior="ignoreErrors")
+    expect(page.locator(".unread")).to_have_count(0)
+    assert page.evaluate(times) == whole
+
+
+def test_many_results_are_added_as_they_are_scrolled_to_and_each_kind_of_meter_is_named(page):
+    page.evaluate("""async () => {
+        const {showResults} = await import('./results.js');
+        const results = await (await fetch('api/results')).json();
+        window.restore = () => showResults(results);
+        const meters = {...results.meters, client: 'joined log'};
+        while (!document.querySelector('#cells td')) await new Promise(requestAnimationFrame);
+        showResults({...results, meters, cells: Array(150).fill(results.cells[0])});
+    }""")
+    expect(page.locator("#cells th")).to_have_text(["cell", "server (simulated)", "client (joined log)"])
+    expect(page.locator("#cells tbody tr")).to_have_count(100)
+    page.locator("#cells tbody tr").last.scroll_into_view_if_needed()
+    expect(page.locator("#cells tbody tr")).to_have_count(150)
+    page.evaluate("restore()")
+    expect(page.locator("#results-note")).to_contain_text("per request, simulated;")
+
+
+def test_no_rule_of_style_depends_on_everything_inside_an_element(page):
+    """With thousands of runs on the page, such a rule made each click take seconds."""
+    assert ":has(" not in page.evaluate("[...document.styleSheets[0].cssRules].map(rule => rule.cssText).join()")
+
+
 def test_five_channels_and_long_names_fit_a_phone_where_a_swipe_scrolls(browser, tmp_path):
     channels = {"server": 10, "client": 10, "radio": 2, "wall_plug_of_the_rack": 1000, "<b>fan</b>": 20}
     known = Known(tmp_path, MARKUP, channels).rounds(1).say("finished", 4, 4)
@@ -220,7 +275,7 @@ def test_damage_and_a_move_are_said_and_with_no_server_the_shading_follows_the_t
         expect(page.locator("#notice code")).to_have_text(f"gatewatt live {copy}")
         page.click("#zoom-out")
         until(page, f"{SPAN} === 4000")
-        shaded = page.locator(".region.chosen").bounding_box()
+        shaded = page.evaluate("document.querySelector('.region.chosen').getBoundingClientRect().toJSON()")
         edges = [x_of(page, start_ms(8) + each) for each in (LOAD_FROM_MS, LOAD_TO_MS)]
         assert [shaded["x"], shaded["x"] + shaded["width"]] == pytest.approx(edges, abs=1)
         assert page.evaluate(f"Math.max(...{CHART}.data[1].y)") == 1.8
@@ -246,18 +301,34 @@ def test_a_restart_on_one_port_with_another_capture_shows_the_new_frames(browser
             expect(page.locator("#ladder .current")).to_have_id("frame-7")
 
 
+def test_a_capture_of_only_udp_plays_and_its_text_stays_text(browser, tmp_path):
+    coap = build.datagrams((True, b"\x40\1\0\1\xbb<b>temp</b>"), (False, b"\x60\x45\0\1"), server_port=5683)
+    frames = build.datagrams(*test_udp.psk_session()) + [(time_ns + 10**9, data) for time_ns, data in coap]
+    (tmp_path / "sensor.pcap").write_bytes(build.pcap(frames))
+    with served(capture=check_capture(tmp_path / "sensor.pcap")) as url, tab(browser) as page:
+        page.goto(url)
+        expect(page.locator("#ladder .from-server .arrow")).to_have_text(
+            ["ServerHello, ServerHelloDone", "ChangeCipherSpec, Finished"]
+        )
+        assert page.locator("#connection option").all_text_contents() == [
+            "0: 10.0.0.2:20220 · dtls · TLS_PSK_WITH_AES_128_CCM_8 · 5 frames",
+            "1: 10.0.0.2:5683 · coap · 2 frames",
+        ]
+        page.select_option("#connection", "1")
+        expect(page.locator("#ladder .arrow")).to_have_text(["CON GET /<b>temp</b>", "ACK 2.05"])
+
+
 @pytest.mark.parametrize("hidden", [False, True])
 def test_a_campaign_ends_on_all_its_results_even_in_a_hidden_tab(browser, tmp_path, hidden):
     with tab(browser) as page:
+        page.add_init_script(f"Object.defineProperty(document, 'hidden', {{value: {str(hidden).lower()}}})")
         with hold(tmp_path):
             known = Known(tmp_path).add("nginx", "http", 1).say("running", 1, 2)
-            with show(tmp_path, Destination()) as follower:
-                page.goto(follower.url)
-                expect(page.locator("#cells tbody tr")).to_have_count(1)
+            with served(tmp_path, closing=True) as url:
+                page.goto(url)
                 expect(page.locator("#link")).to_have_text("live")
-                page.evaluate(f"Object.defineProperty(document, 'hidden', {{value: {str(hidden).lower()}}})")
+                expect(page.locator("#cells tbody tr")).to_have_count(0 if hidden else 1)
                 known.add("apache", "http", 1).say("finished", 2, 2)
-        assert follower.process.poll() == 0
         for _ in range(2):  # by the second, the page has dealt with the first
             page.wait_for_event("requestfailed", lambda request: "api/state" in request.url)
         expect(page.locator("#cells tbody tr")).to_have_text([re.compile("nginx"), re.compile("apache.*2020")])

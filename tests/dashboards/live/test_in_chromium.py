@@ -8,8 +8,7 @@ from playwright.sync_api import expect
 from gatewatt.testbed.results.folder import Folder
 from tests.dashboards.live.browser import chromium
 from tests.dashboards.live.known import MARKUP as NAME
-from tests.dashboards.live.serving import CHART, NEWEST, SPAN, tab, until
-from tests.testbed.views.folders import Recording
+from tests.dashboards.live.serving import CHART, NEWEST, tab, until
 from tests.testbed.views.running import started
 
 expect.set_options(timeout=60_000)
@@ -74,32 +73,6 @@ def test_during_a_campaign_the_line_moves_runs_appear_and_a_lost_link_heals(page
         expect(page.locator("#link")).to_have_text("live")
         line_moves(page)
         until(page, f"{NEWEST} > {stopped + 1000}")
-
-
-def test_a_recording_is_browsed_with_its_peak_its_gaps_and_its_failures(page, tmp_path):
-    recording = Recording(tmp_path / "results").begin().draw(1, 30_000).draw(4, 1).draw(1, 30_000).end()
-    recording.begin().draw(1, 9000).draw(None, 6000).draw(2, 9000).end("failed", reason=NAME)
-    with started("live", recording.path, "--influx", "off") as live:
-        page.goto(live.url)
-        until(page, f"{NEWEST} > 0")
-        expect(page.locator("#link")).to_have_text("recorded")
-        expect(page.locator(".region[data-status=failed]")).to_have_attribute("title", re.compile(re.escape(NAME)))
-        assert page.evaluate(f"Math.max(...{CHART}.data[0].y)") == 4
-        assert page.locator("#chart .subplot.xy .trace").nth(1).locator("path.js-line").count() == 2
-
-        whole, box = page.evaluate(SPAN), page.locator("#chart").bounding_box()
-        page.mouse.move(box["x"] + 300, box["y"] + 100)
-        page.mouse.down()
-        page.mouse.move(box["x"] + 400, box["y"] + 100, steps=4)
-        page.mouse.up()
-        until(page, f"{SPAN} < {whole / 4} && {CHART}.data[1].x.at(-2) - {CHART}.data[1].x[0] < {whole / 4}")
-        page.click("[data-span=all]")
-        until(page, f"{SPAN} === {whole}")
-
-        light = page.evaluate(f"{CHART}.data[1].line.color")
-        page.click("#theme")
-        until(page, f"{CHART}.data[1].line.color !== '{light}'")
-        expect(page.locator("body")).to_have_css("background-color", "rgb(11, 15, 22)")
 
 
 def rsa_probe(results):

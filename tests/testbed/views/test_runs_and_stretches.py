@@ -1,8 +1,11 @@
 """The live page's list of runs, each run's figures, and the energy of a stretch."""
 
 import json
+import os
 import threading
 import time
+from contextlib import suppress
+from http.client import HTTPException
 
 import pytest
 
@@ -11,13 +14,15 @@ from gatewatt.power.summary import summarise
 from gatewatt.testbed.results import cells
 from gatewatt.testbed.results.store import hold
 from gatewatt.testbed.views import stretch
+from gatewatt.testbed.views.follower_control import FollowerSettings, follow
 from gatewatt.testbed.views.live_api import Page
 from gatewatt.testbed.views.priority import Priority
 from gatewatt.testbed.views.source import Source
 from gatewatt.testbed.views.viewers import Viewers
-from tests.commands import table
+from tests.commands import table, wait_for
 from tests.dashboards.live.known import RUN_MS, Known, start_ms
 from tests.released.archives import unpack
+from tests.testbed.views.running import get
 
 
 def opened(path):
@@ -153,6 +158,36 @@ def test_a_new_run_changes_its_own_cell_and_no_other_is_worked_out_again(tmp_pat
     first, *others = ask("results")["cells"]
     assert (first["runs"], first["power"]["server"]["mean"]) == (2, pytest.approx((1.1 + 1.5) / 2))
     assert (others, len(summed)) == (before[1:], 1)
+
+
+def test_a_folder_that_is_moved_while_it_is_read_is_said_to_be_and_loses_no_run(tmp_path, monkeypatch):
+    here, away = Known(tmp_path / "here").rounds(1).path, tmp_path / "away"
+    ask = opened(here)
+
+    def move(source, folder, read=Source.run):
+        if here.exists():
+            here.rename(away)
+        return read(source, folder)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Source, "run", move)
+        with pytest.raises(BadRequest, match="no longer at"):
+            ask("results")
+    away.rename(here)
+    assert wait_for(lambda: ask("state") and len(ask("results")["cells"]) == 4)
+
+
+def test_the_server_outlasts_a_campaign_only_for_an_open_page_and_is_not_starved_by_default(tmp_path):
+    Known(tmp_path).add("nginx", "http", 1)
+    with follow(FollowerSettings(tmp_path), "127.0.0.1", 0) as follower:
+        get(follower.url, "api/state?viewer=open")
+        assert os.getpriority(os.PRIO_PROCESS, follower.process.pid) == os.getpriority(os.PRIO_PROCESS, 0)
+        os.write(follower.process.stdin.fileno(), b"finish\n")
+        wait_for(lambda: get(follower.url, "api/state?viewer=open")["closing"])
+        assert get(follower.url, "api/run?run=0000001")["status"] == "ok"
+        with suppress(OSError, HTTPException):  # it may end before it has answered
+            get(follower.url, "api/leave?viewer=open")
+        assert follower.process.wait() == 0
 
 
 def test_long_work_waits_while_a_short_request_is_answered():
