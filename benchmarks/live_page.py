@@ -23,11 +23,11 @@ STOPWATCH = """() => {
   const chart = document.getElementById("chart");
   window.delays = [];
   let newest = null;
-  chart.on("plotly_afterplot", () => {
-    const [before, now] = [newest, chart.data[1].x.findLast(Number.isFinite)];
+  new MutationObserver(() => {
+    const [before, now] = [newest, chart.drawn.channels.server.at(-1)?.[0]];
     newest = now;
     if (before && now > before) requestAnimationFrame(() => delays.push(Date.now() - before));
-  });
+  }).observe(chart.querySelector("svg"), { childList: true });
 }"""
 
 

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Callable, Mapping
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -19,8 +18,7 @@ Routes = Mapping[str, Callable[[Query], object]]
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {
-    # Plotly writes its styles inline. Scripts come from this server alone, and nothing is fetched elsewhere.
-    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:",
+    "Content-Security-Policy": "default-src 'self'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
@@ -100,6 +98,4 @@ class _Request(BaseHTTPRequestHandler):
 
 def _files() -> dict[str, Path]:
     files = {f"/{path.name}": path for path in Path(__file__).with_name("page").iterdir() if path.suffix in _TYPES}
-    plotly = find_spec("plotly")  # found but not imported, which would take a while
-    assert plotly and plotly.origin, "plotly is a dependency"
-    return files | {"/": files["/index.html"], "/plotly.js": Path(plotly.origin).parent / "package_data/plotly.min.js"}
+    return files | {"/": files["/index.html"]}

@@ -142,7 +142,6 @@ function loop(action, period, onError = console.warn) {
 function setTheme(theme) {
   const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   document.documentElement.dataset.theme = theme ?? preferred;
-  replay.redraw();
 }
 
 // A hidden tab asks only whether the campaign has ended.

@@ -1,7 +1,7 @@
 // Plays one connection as a ladder between client and server, beside the power drawn meanwhile.
 
-import { MARGIN, draw, plotWidth, stepFor } from "./chart.js";
-import { $, ask, element, isPlainKey, numberOf, quantity, reasonFor } from "./common.js";
+import { MARGIN, draw, plotWidth, roundNumbers, stepFor } from "./chart.js";
+import { $, ask, colourOf, element, isPlainKey, numberOf, quantity, reasonFor } from "./common.js";
 import { Pointer } from "./pointer.js";
 
 const FITTED_MILLISECONDS = 6000;
@@ -63,22 +63,15 @@ export class Replay {
     this.#goTo(Number.isInteger(Number(frame)) ? frame - 1 : Infinity);
   }
 
-  async redraw() {
+  redraw() {
     if (!this.#power || $("stage").hidden) return;
     const [{ frames, start }, power, range] = [this.#ladder, this.#power, this.#range];
-    const shapes = frames.slice(0, 200).map((frame) => ({
-      type: "line",
-      x0: frame.at,
-      x1: frame.at,
-      yref: "paper",
-      y0: 0,
-      y1: 0.03,
-      colour: frame.from_client ? "--channel-1" : "--channel-0",
-    }));
+    const marks = frames.slice(0, 200).map((frame) => [start + frame.at, frame.from_client ? "client" : "server"]);
+    const ticks = roundNumbers(...range, Math.max(plotWidth($("frames-chart")) / 70, 3)).map((at) => [start + at, `${at} ms`]);
     $("beside").style.setProperty("--channels", Object.keys(power).length);
     this.#mark(this.#frame, this.#position);
     this.#pointer.over(power, start + range[0], start + range[1]);
-    await draw($("frames-chart"), power, { range, ticksuffix: " ms" }, { origin: start, shapes });
+    draw($("frames-chart"), power, { start: start + range[0], end: start + range[1] }, ticks, marks);
   }
 
   #say(text) {
@@ -113,7 +106,8 @@ export class Replay {
       if (wanted !== this.#loaded) return false;
       this.#stop();
       [this.#ladder, this.#length, this.#range] = [ladder, length, [-around, length + around]];
-      this.#power = Object.values(power).some((points) => points.length) ? power : null;
+      const channels = Object.entries(power).sort(([a], [b]) => colourOf(a).localeCompare(colourOf(b)));
+      this.#power = channels.some(([, points]) => points.length) ? Object.fromEntries(channels) : null;
       this.#fill(query, run);
       this.redraw();
       return true;

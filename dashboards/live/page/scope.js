@@ -1,7 +1,7 @@
 // The scrolling power chart. It holds only the points on the screen, and asks only for what is new.
 
 import { readSpan, spanText } from "./address.js";
-import { MARGIN, clockTicks, draw, loadPlotly, plotWidth, stepFor } from "./chart.js";
+import { MARGIN, clockTicks, draw, plotWidth, stepFor } from "./chart.js";
 import { $, ask, clockTime, isPlainKey } from "./common.js";
 import { Pointer } from "./pointer.js";
 import { drawRegions } from "./regions.js";
@@ -83,12 +83,11 @@ export class Scope {
 
   async #refresh() {
     if (!this.state || $("scope").hidden) return;
-    loadPlotly().catch(() => {}); // while the server reads the samples; drawing reports a failure
     const { start, end } = this.#view();
     const steps = Math.floor((end * 1e6) / 2 ** stepFor(end - start, $("chart"))); // a wide view moves seldom
     const { recording, edition } = this.state;
     const data = [steps, this.#span, this.#end, this.#runs.timed.length, recording, edition, $("chart").clientWidth];
-    const look = [this.#marks, $("chart").clientHeight, document.documentElement.dataset.theme];
+    const look = [this.#marks, $("chart").clientHeight];
     const [wantedData, wanted] = [JSON.stringify(data), JSON.stringify([data, look])];
     if (this.#pointer.dragging) return;
     let failure = null;
@@ -106,18 +105,18 @@ export class Scope {
     }
     // Drawing during a drag would take the stretch from under the pointer.
     if (wanted !== this.#drawn && !this.#pointer.dragging) {
-      await this.#draw(start, end);
+      this.#draw(start, end);
       this.#drawn = wanted;
     }
     if (failure) throw failure;
   }
 
-  async #draw(start, end) {
+  #draw(start, end) {
     const { channels, unread } = this.#held;
     const ticks = clockTicks(start, end, Math.max(plotWidth($("chart")) / 130, 2.5));
     $("power").style.setProperty("--channels", Object.keys(channels).length);
-    await draw($("chart"), channels, { range: [start, end], ...ticks });
     this.#shown = { start, end };
+    draw($("chart"), channels, this.#shown, ticks);
     this.#pointer.over(channels, start, end, unread);
     const progress = this.state.recording ? this.state.progress : null;
     drawRegions(this.#shown, this.#runs.timed, progress, { ...this.#marks, unread });

@@ -13,8 +13,9 @@ from gatewatt.testbed.views.live_api import Page
 from gatewatt.testbed.views.source import Source
 
 CHART = "document.getElementById('chart')"
-NEWEST = f"({CHART}.data?.[1]?.x.findLast(Number.isFinite) ?? 0)"
-RANGE = f"{CHART}.layout.xaxis.range"
+POINTS = f"({CHART}.drawn?.channels.server ?? [])"  # each is a time, and the mean, lowest and highest watts
+NEWEST = f"({POINTS}.at(-1)?.[0] ?? 0)"
+RANGE = f"({CHART}.drawn?.range ?? [])"
 SPAN = f"({RANGE}[1] - {RANGE}[0])"
 
 

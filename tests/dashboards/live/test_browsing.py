@@ -13,12 +13,13 @@ from gatewatt.testbed.views.live_command import check_capture
 from tests.commands import table
 from tests.dashboards.live.browser import chromium
 from tests.dashboards.live.known import LOAD_FROM_MS, LOAD_TO_MS, MARKUP, Known, start_ms
-from tests.dashboards.live.serving import CHART, NEWEST, RANGE, SPAN, drag, served, tab, until, x_of
+from tests.dashboards.live.serving import NEWEST, POINTS, RANGE, SPAN, drag, served, tab, until, x_of
 from tests.pcap import build, test_udp
 
 pytestmark = pytest.mark.xdist_group("live page")  # so that one browser serves them all
 expect.set_options(timeout=120_000)
 FAILED, RETRIED = 13, 14
+PATHS = "paths => paths.map(path => path.getAttribute('d'))"
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +52,7 @@ def page(shared):
 def shows_run(page, number):
     """Its window is in the middle of the chart."""
     start = start_ms(number) + LOAD_FROM_MS
-    until(page, f"{CHART}.layout && {RANGE}[0] === {start - 500} && {RANGE}[1] === {start + 1500}")
+    until(page, f"{RANGE}[0] === {start - 500} && {RANGE}[1] === {start + 1500}")
     expect(page.locator("#chosen-about")).to_contain_text(f"run {number} ·")
 
 
@@ -167,19 +168,31 @@ def test_arrows_step_through_frames_even_at_one_moment_and_neither_they_nor_spac
 
 
 def test_the_whole_chart_keeps_peaks_gaps_and_failures_and_follows_the_theme(page):
-    assert page.evaluate(f"Math.max(...{CHART}.data[0].y)") == 2.4
-    assert page.evaluate("document.querySelectorAll('#chart .xy .trace:nth-child(2) .js-line').length") == 2
+    assert max(high for _, _, _, high, _ in page.evaluate(POINTS)) == 2.4
+    assert [path.count("M") for path in page.eval_on_selector_all("#chart .mean", PATHS)] == [2, 1]
     expect(page.locator(".region[data-status=failed]")).to_have_attribute("title", re.compile(re.escape(MARKUP)))
 
-    light = page.evaluate(f"{CHART}.data[1].line.color")
     page.click("#theme")
-    until(page, f"{CHART}.data[1].line.color !== '{light}'")
+    expect(page.locator("#chart .mean").first).to_have_css("stroke", "rgb(87, 166, 255)")
     expect(page.locator("body")).to_have_css("background-color", "rgb(11, 15, 22)")
 
 
+def test_the_line_lies_where_the_labels_of_both_axes_say(page):
+    choose(page, 10)  # which draws 2 W in its window, and otherwise 1 W
+    found = page.evaluate("""() => {
+        const box = (node) => node.getBoundingClientRect();
+        const labels = [...document.querySelectorAll('#chart text')];
+        const label = (text) => box(labels.find(each => each.textContent === text));
+        const [high, low, time] = ['2', '1', '15:07:22.000'].map(label);
+        const line = box(document.querySelector('#chart .mean')), shade = box(document.querySelector('.region.chosen'));
+        const middle = (each) => [each.x + each.width / 2, each.y + each.height / 2];
+        return [line.top - middle(high)[1], line.bottom - middle(low)[1], middle(shade)[0] - middle(time)[0]];
+    }""")
+    assert found == pytest.approx([0, 0, 0], abs=1.5)
+
+
 def test_a_long_chart_fills_from_its_end_and_what_is_unread_is_not_taken_for_a_gap(page, monkeypatch):
-    times = f"{CHART}.data[1].x"
-    whole = page.evaluate(times)
+    whole = page.evaluate(POINTS)
     choose(page, 2)
     monkeypatch.setattr(chart_points, "PART_SECONDS", 0)
     monkeypatch.setattr(chart_points, "LEAST_BLOCKS", 6)
@@ -195,7 +208,7 @@ def test_a_long_chart_fills_from_its_end_and_what_is_unread_is_not_taken_for_a_g
     expect(page.locator("#scope .tip")).to_contain_text("server not read yet")
     page.unroute_all(behavior="ignoreErrors")
     expect(page.locator(".unread")).to_have_count(0)
-    assert page.evaluate(times) == whole
+    assert page.evaluate(POINTS) == whole
 
 
 def test_many_results_are_added_as_they_are_scrolled_to_and_each_kind_of_meter_is_named(page):
@@ -278,7 +291,7 @@ def test_damage_and_a_move_are_said_and_with_no_server_the_shading_follows_the_t
         shaded = page.evaluate("document.querySelector('.region.chosen').getBoundingClientRect().toJSON()")
         edges = [x_of(page, start_ms(8) + each) for each in (LOAD_FROM_MS, LOAD_TO_MS)]
         assert [shaded["x"], shaded["x"] + shaded["width"]] == pytest.approx(edges, abs=1)
-        assert page.evaluate(f"Math.max(...{CHART}.data[1].y)") == 1.8
+        assert max(mean for _, mean, *_ in page.evaluate(POINTS)) == 1.8
 
 
 def test_a_restart_on_one_port_with_another_capture_shows_the_new_frames(browser, tmp_path):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from gatewatt.testbed.results.folder import Folder
 from tests.dashboards.live.browser import chromium
 from tests.dashboards.live.known import MARKUP as NAME
-from tests.dashboards.live.serving import CHART, NEWEST, tab, until
+from tests.dashboards.live.serving import NEWEST, RANGE, tab, until
 from tests.testbed.views.running import started
 
 expect.set_options(timeout=60_000)
@@ -60,9 +60,9 @@ def test_during_a_campaign_the_line_moves_runs_appear_and_a_lost_link_heals(page
 
         page.click("#pause")
         expect(page.locator("#pause")).to_have_text("Resume")
-        paused = page.evaluate(f"{CHART}.layout.xaxis.range")
+        paused = page.evaluate(RANGE)
         page.wait_for_timeout(700)
-        assert page.evaluate(f"{CHART}.layout.xaxis.range") == paused
+        assert page.evaluate(RANGE) == paused
         page.click("#pause")
         line_moves(page)
         port = re.search(r":(\d+)/", run.url)[1]
@@ -84,7 +84,7 @@ def test_a_runs_capture_plays_beside_its_power(page, quick_results):
     with started("live", "--capture", rsa_probe(quick_results), "--influx", "off") as live:
         page.goto(live.url)
         expect(page.locator("#ladder .from-client", has_text="ClientHello")).to_be_visible()
-        expect(page.locator("#frames-chart .js-line").first).to_be_attached()
+        expect(page.locator("#frames-chart .mean").first).to_be_attached()
         expect(page.locator("#replay-simulated")).to_be_visible()
         end = page.locator("#cursor").bounding_box()["x"]
 

@@ -55,6 +55,6 @@ def test_it_is_read_only(request_, method):
 
 
 def test_it_serves_its_own_files_and_no_others(request_):
-    assert b"plotly.js" in request_("/plotly.js")[1][:100]
+    assert b"<title>gatewatt</title>" in request_("/")[1]
     assert request_("/../server.py")[0] == request_("//etc/passwd")[0] == 404
     assert request_("/api/refuse") == (400, b'{"error":"no"}')
