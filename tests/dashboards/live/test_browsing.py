@@ -2,17 +2,18 @@
 
 import re
 import shutil
+import threading
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from gatewatt.testbed.results.store import hold
-from gatewatt.testbed.views import chart_points
+from gatewatt.testbed.views import chart_points, live_api
 from gatewatt.testbed.views.live_command import check_capture
 from tests.commands import table
 from tests.dashboards.live.browser import chromium
-from tests.dashboards.live.known import LOAD_FROM_MS, LOAD_TO_MS, MARKUP, Known, start_ms
+from tests.dashboards.live.known import LOAD_FROM_MS, LOAD_TO_MS, MARKUP, MS, Known, start_ms
 from tests.dashboards.live.serving import NEWEST, POINTS, RANGE, SPAN, drag, served, tab, until, x_of
 from tests.pcap import build, test_udp
 
@@ -196,17 +197,19 @@ def test_a_long_chart_fills_from_its_end_and_what_is_unread_is_not_taken_for_a_g
     choose(page, 2)
     monkeypatch.setattr(chart_points, "PART_SECONDS", 0)
     monkeypatch.setattr(chart_points, "LEAST_BLOCKS", 6)
-    held = []
-    page.route(re.compile("api/trace"), lambda route: held.append(route))
-    with page.expect_request(re.compile(r"api/trace.*step=2[5-9]")) as first:
-        page.click("[data-span=all]")
-    while not (routes := [route for route in held if route.request == first.value]):
-        page.wait_for_timeout(20)
-    routes[0].continue_()
+    go_on = threading.Event()
+
+    def slow_points(traces, start_ns, end_ns, step_ns):
+        if start_ns < start_ms(1) * MS and end_ns < start_ms(RETRIED) * MS:  # a later part of the whole chart
+            go_on.wait(120)
+        return chart_points.chart_points(traces, start_ns, end_ns, step_ns)
+
+    monkeypatch.setattr(live_api, "chart_points", slow_points)
+    page.click("[data-span=all]")
     expect(page.locator(".unread")).to_be_visible()
     page.mouse.move(x_of(page, start_ms(2)), page.locator("#chart").bounding_box()["y"] + 50)
     expect(page.locator("#scope .tip")).to_contain_text("server not read yet")
-    page.unroute_all(behavior="ignoreErrors")
+    go_on.set()
     expect(page.locator(".unread")).to_have_count(0)
     assert page.evaluate(POINTS) == whole
 
