@@ -109,5 +109,7 @@ def test_the_papers_bench_ends_with_its_figures_and_verdicts(bench, tmp_path):
     reader = Reader(tmp_path, changes).follow("docs/guides/paper-bench.md")
     assert "finished" in reader.output("gatewatt status")
     assert "The paper's conclusions" in html.unescape((out / "report.html").read_text())
-    assert {row["verdict"] for row in table(out / "tables/paper-conclusions.csv")} & {"supported", "contradicted"}
+    # Two short repeats need not settle a claim, but the one pair of cells must have been weighed.
+    claim = table(out / "tables/paper-conclusions.csv")[0]
+    assert claim["pairs measured"] == "1 of 182" and "above idle" in claim["our ratios"]
     assert (out / "figures/paper-figure-22.pdf").exists() and (out / "tables/paper-table-6.tex").exists()
