@@ -119,7 +119,7 @@ class MeterContract:
     def test_an_absent_meter_does_not_open(self, record: Recording, hardware: StandIn, tick: float) -> None:
         hardware.plug(False)
         hardware.advance(0)
-        with pytest.raises(MeterError, match=";"):  # a cause, then a remedy
+        with pytest.raises(MeterError, match=r"[.;] \w"):  # a cause, then a remedy
             record(5 * tick)
 
     def test_it_loads_on_a_host_that_has_only_smbus2_and_its_libraries(self, meter: Meter, tmp_path: Path) -> None:

@@ -45,8 +45,10 @@ def outlier_column(study: Study) -> Column:
 
 def mean_count(study: Study, cell: Row, column: str) -> Number:
     """Bytes or frames: the mean of the repeats, as every other figure is. cells.csv has their median."""
-    values = study.repeats(cell, column)
-    return Number(f"{fmean(values):.0f}", fmean(values)) if values else Number("")
+    if not (values := study.repeats(cell, column)):
+        return Number("")
+    mean = fmean(values)
+    return Number(f"{mean:.0f}", int(mean) if mean.is_integer() else mean)
 
 
 def summary_table(study: Study) -> Table:

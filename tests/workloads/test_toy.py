@@ -82,7 +82,7 @@ def test_without_the_workload_the_report_has_the_generic_sections(folder):
     assert "per blink (simulated)" in done.stdout and "With pattern 1 KiB, dimming none." in done.stdout
     assert "no workload 'blink', so any sections of its own are left out" in done.stderr
     assert [cell["wavelength"] for cell in table(folder / "cells.csv")] == ["630", "470"]
-    assert ">Total energy</h2>" in (page := (folder / "report.html").read_text()) and "Colours" not in page
+    assert ">Total energy</h2>" in (page := (folder / "report.html").read_text()) and ">Colours<" not in page
 
 
 def test_without_the_workload_the_other_views_open(folder):

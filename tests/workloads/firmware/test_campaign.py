@@ -87,7 +87,7 @@ def test_the_folder_says_what_ran(results):
     software = Folder(results).manifest.nodes["server"].software
     assert {"arm-none-eabi-gcc", "newlib", "qemu-system-arm"} < software.keys()
     page = (results / "report.html").read_text()
-    assert "No board ran" in page and "for measuring only" in page and "Cortex-M3: what fits" in page
+    assert "No board ran" in page and "only for measuring" in page and "Cortex-M3: what fits" in page
     assert "CPU time and traffic" not in page
 
 
