@@ -1,8 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
-AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+# Root must not leave byte code of its own in a user's checkout.
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo env PYTHONDONTWRITEBYTECODE=1)
 # Installs those of its arguments that are missing, starting no service.
 APT := $(PYTHON) testbed/quiet_install.py
+PIP_INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
+# pip would use one core for this, and compile each package's own tests too.
+COMPILE := $(BIN)/python -m compileall -q -j0 -x /tests/ .venv/lib
 
 TEST_PACKAGES := chromium curl debian-archive-keyring git i2c-tools libcoap3-bin mmdebstrap mosquitto \
 	mosquitto-clients poppler-utils procps python3-dev sigrok-cli tcpreplay texlive-latex-base \
@@ -32,7 +36,7 @@ ifeq ($(AS_ROOT),)
 	tests/run
 else
 	tests/run 'not root'
-	sudo tests/run root
+	$(AS_ROOT) tests/run root
 endif
 
 lint: pyright ruff ansible-lint
@@ -49,7 +53,7 @@ ansible-lint: .venv/.dev-installed
 
 test-board: install .venv/.dev-installed
 	$(APT) $(BOARD_PACKAGES)
-	$(AS_ROOT) $(BIN)/python -B -m pytest -p no:cacheprovider -m board
+	$(AS_ROOT) $(BIN)/python -m pytest -p no:cacheprovider -m board
 
 clean:
 	rm -rf .venv build dist *.egg-info
@@ -57,10 +61,12 @@ clean:
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -c 'import ensurepip' 2>/dev/null || $(APT) python3-venv
 	[ -x $(BIN)/pip ] || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(PIP_INSTALL) --editable .
+	$(COMPILE)
 	touch $@
 
 .venv/.dev-installed: .venv/.installed Makefile
 	$(APT) gcc libc6-dev $(TEST_PACKAGES)
-	$(BIN)/pip install --quiet --use-pep517 --constraint constraints.txt --editable '.[dev]'
+	$(PIP_INSTALL) --use-pep517 --editable '.[dev]'
+	$(COMPILE)
 	touch $@

@@ -125,7 +125,8 @@ def _call(arguments):
 
 
 def _words(text):
-    return " ".join(re.findall(r"[A-Za-z]+", text))
+    """Figures differ between machines, and so may the prefix of their unit."""
+    return " ".join(re.findall(r"[A-Za-z]+", re.sub(r"\b[nµmk]J\b", "J", text)))
 
 
 _ALWAYS = {

@@ -38,7 +38,7 @@ def test_a_day_is_the_paced_runs_power_for_a_day(results):
 
 def test_sessions_and_equal_strengths_are_set_side_by_side(results):
     server, _ = table(results / "tables" / "sessions.csv")
-    assert int(server["resumed bytes"]) < int(server["full bytes"])
+    assert float(server["resumed bytes"]) < float(server["full bytes"])
     page = (results / "report.html").read_text()
     assert "With keys of 128 bits" in page
     assert "Post-quantum" not in page

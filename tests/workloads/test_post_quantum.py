@@ -100,7 +100,7 @@ def test_a_campaign_takes_its_programs_from_a_folder(programs, tmp_path):
     out = tmp_path / "results"
     gatewatt("run", "post-quantum", "--programs", programs, "--out", out, *factors, *BRIEF, env=environment)
     assert {run["tls_group"] for run in table(out / "runs.csv")} == {"x25519", "X25519MLKEM768"}
-    classical, hybrid = (int(row["bytes"]) for row in table(out / "tables" / "post-quantum.csv"))
+    classical, hybrid = (float(row["bytes"]) for row in table(out / "tables" / "post-quantum.csv"))
     assert hybrid - classical > 1184 + 1088 - 200  # ML-KEM-768's key and ciphertext, give or take a few frames
     gatewatt("verify", out)
 
