@@ -4,6 +4,8 @@ It runs outside the nodes' namespaces, so its own work is in neither one's power
 """
 
 import json
+import os
+import signal
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -47,8 +49,12 @@ class Relay(Ends):
             subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, text=True, start_new_session=True) as relay,
         ):
             assert relay.stdout
-            if relay.stdout.readline():
-                yield counts
+            try:
+                if relay.stdout.readline():
+                    yield counts
+            finally:
+                # nsenter stops if the relay is stopped, and does not go on when the relay does.
+                os.killpg(relay.pid, signal.SIGCONT)
             printed, errors = relay.communicate()
         if relay.returncode:
             raise Fault(f"the link's relay ended: {errors.strip() or f'status {relay.returncode}'}")

@@ -1,7 +1,10 @@
 """Real programs across the virtual bench's relay."""
 
 import json
+import os
+import signal
 import sys
+from pathlib import Path
 
 import pytest
 import yaml
@@ -11,7 +14,8 @@ from gatewatt.testbed.bench.virtual.model import BUSY_CORE_WATTS
 from gatewatt.testbed.campaign.file import load_campaign
 from gatewatt.testbed.conditions.link.seen import Seen
 from gatewatt.workloads.link import Link
-from tests.commands import BRIEF, gatewatt, table
+from tests.commands import BRIEF, gatewatt, table, wait_for
+from tests.processes import descendants, parent_of
 from tests.testbed.results.calling import quickly
 
 # The client sends one datagram and ends. It arrives 0.2 s later, and the server then works for 40 ms.
@@ -52,6 +56,17 @@ def test_the_relay_gives_what_is_asked_and_the_switch_comes_back(bench):
     assert results["seen_loss"] == pytest.approx(0.1, abs=0.05)
     assert len(seen.trial.round_trips_ns) / seen.trial.echoes == pytest.approx(0.81, abs=0.1)
     assert bench["client"].reaches(bench["server"].address, 8080)
+
+
+@pytest.mark.integration
+def test_a_relay_that_was_stopped_for_a_while_still_ends(bench):
+    with bench.shaper.shaping(Link(rtt_seconds=0.02), seed=1) as counts:
+        assert bench["client"].reaches("192.0.2.1", 8080)
+        (relay,) = (pid for (pid, _), name in descendants(os.getpid()).items() if name == "relay")
+        os.kill(relay, signal.SIGSTOP)
+        wait_for(lambda: "T (stopped)" in Path(f"/proc/{parent_of(relay)}/status").read_text())
+        os.kill(relay, signal.SIGCONT)
+    assert counts.frames
 
 
 @pytest.mark.integration
