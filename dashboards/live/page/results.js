@@ -40,6 +40,12 @@ export function showResults({ cells, channels, meters, operation, has_load: hasL
 
 const figure = (value) => (Math.abs(value) >= 100 ? value.toFixed(0) : value.toPrecision(3));
 
+// Rounded up in the mean's last digit, as in the report, so that it never looks more precise than it is.
+function halfWidth(margin, mean) {
+  const decimals = (figure(mean).split(".")[1] ?? "").length;
+  return (Math.ceil((margin * 10 ** decimals).toFixed(6)) / 10 ** decimals).toFixed(decimals);
+}
+
 function energy(channel, estimate, scale, largest) {
   if (!estimate) return element("td", "energy quiet", "–");
   const { mean, margin, below } = estimate;
@@ -49,7 +55,7 @@ function energy(channel, estimate, scale, largest) {
   fill.style.width = `${share(mean)}%`;
   if (margin)
     Object.assign(whisker.style, { left: `${share(mean - margin)}%`, right: `${100 - share(mean + margin)}%` });
-  const interval = element("span", "quiet", margin === null ? "" : ` ± ${Number((margin / scale).toPrecision(2))}`);
+  const interval = element("span", "quiet", margin === null ? "" : ` ± ${halfWidth(margin / scale, mean / scale)}`);
   const cell = element(
     "td",
     "energy",
