@@ -21,6 +21,7 @@ _NEWLIB = Program("/usr/lib/arm-none-eabi/newlib/libc.a", "libnewlib-arm-none-ea
 _RUNTIME = ("startup.c", "line.c", "heap.c", "system.c")
 _WRAPPED = "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free"
 _WARNINGS = ("-Wall", "-Wextra", "-Werror=implicit-function-declaration")
+_CAUSE = re.compile("error|undefined reference|relocation", re.IGNORECASE)
 
 TOOLS = (Program(_GCC, "gcc-arm-none-eabi"), _NEWLIB, *FETCHERS)
 
@@ -78,13 +79,17 @@ def build(recipe: Recipe, main: Path) -> Image:
     return Image(path, board, flash, sum(sizes.get(name, 0) for name in (".stack", ".data", ".bss")))
 
 
-def footprint(recipe: Recipe, main: Path) -> dict[str, int]:
+def footprint(recipe: Recipe, main: Path, harness: Path) -> dict[str, int]:
     """What the recipe adds to an empty program, with what it needs of the C library, and no harness.
 
     `main` calls all that is to be counted, and does nothing when it is compiled without the recipe's defines.
+    `harness` is the `main` of the real image.
     """
     system = _compile("the firmware", [FOLDER / "system.c"], _flags(recipe))
-    flags = ["-emain", "-Wl,--unresolved-symbols=ignore-all"]  # those are the board's and the serial line's
+    # Their functions are not counted, but the linker must know that they are Thumb code.
+    uncounted = _compile("the firmware", [FOLDER / "line.c", boards.FOLDER / recipe.board.source], _flags(recipe))
+    uncounted.append(_program(recipe, harness)[-1])
+    flags = ["-emain", "-Wl,--unresolved-symbols=ignore-all", *(f"-Wl,--just-symbols={path}" for path in uncounted)]
     whole = sections(_link(recipe, [*system, *_program(recipe, main)], flags))
     empty = sections(_link(recipe, _compile("an empty program", [main], _flags(recipe)), flags))
 
@@ -150,7 +155,7 @@ def _compile(what: str, files: Sequence[Path], flags: Sequence[str], source_vers
 
 
 def _link(recipe: Recipe, objects: Sequence[Path], flags: Sequence[str]) -> Path:
-    argv = [_GCC, *_flags(recipe), "-nostartfiles", "-Wl,--gc-sections", *flags, *map(str, objects), "-oimage.elf"]
+    argv = [_GCC, *_flags(recipe), "-nostartfiles", "-Wl,--gc-sections", *map(str, objects), *flags, "-oimage.elf"]
 
     def make(folder: Path) -> None:
         _run(recipe.name, argv, folder)
@@ -191,6 +196,6 @@ def _run(what: str, argv: Sequence[str], folder: Path) -> str:
     done = subprocess.run(argv, cwd=folder, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
     if done.returncode:
         lines = done.stderr.strip().splitlines() or [f"{argv[0]} was stopped"]
-        cause = next((line for line in lines if re.search("error|undefined reference", line, re.IGNORECASE)), lines[-1])
+        cause = next((line for line in lines if _CAUSE.search(line)), lines[-1])
         raise BadInput(f"{what} does not compile: {cause[:400]}. Use source like Debian 13's, or leave it out.")
     return done.stdout

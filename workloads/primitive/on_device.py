@@ -192,7 +192,7 @@ def _about(trial: Trial, image: Image | None, greeting: Reply) -> dict[str, Valu
         "hardware": NONE,
         "chip": image.board.chip,
         "library_version": source(recipe.parts[0].package).version if recipe.parts else None,
-        **building.footprint(recipe, SOURCES / "footprint.c"),
+        **_footprint(recipe),
     }
 
 
@@ -203,7 +203,7 @@ def _why_unsupported(console: Console | None, trial: Trial) -> str | None:
         return _why_not_in_own_firmware(console, trial)
     if not (image := image_of(console, trial)):
         return f"gatewatt has no board file for {console.name}, so it can measure only `library: own` there"
-    building.footprint(_recipe(trial, image.board), SOURCES / "footprint.c")  # now, so that no run waits for it
+    _footprint(_recipe(trial, image.board))  # now, so that no run waits for it
     heap_bytes = _LEAST_HEAP_BYTES if trial.algorithm.sized else _PUBLIC_KEY_HEAP_BYTES
     if reason := image.why_too_large(heap_bytes + 2 * trial.input_bytes + _SPARE_BYTES):
         size = f" on {trial.input_bytes:,} B" * trial.algorithm.sized
@@ -226,6 +226,10 @@ def _why_not_in_own_firmware(console: Console, trial: Trial) -> str | None:
         except Refused:
             return f"the firmware on {console.name} has no {trial.algorithm.name}"
     return None
+
+
+def _footprint(recipe: Recipe) -> dict[str, int]:
+    return building.footprint(recipe, SOURCES / "footprint.c", SOURCES / "firmware.c")
 
 
 def _recipe(trial: Trial, board: Board) -> Recipe:

@@ -7,6 +7,11 @@
 #define BLOCK_BYTES 1024
 #define MOST_WAIT_MS 2000 /* libcoap gives up on an exchange just before it waits, and would then wait for ever */
 
+/* Unless it is told not to, a later libcoap than Debian 12's adds six bytes to every request, in case its answer is long. */
+#ifndef COAP_BLOCK_NO_PREEMPTIVE_RTAG
+#define COAP_BLOCK_NO_PREEMPTIVE_RTAG 0
+#endif
+
 static coap_context_t *context;
 static coap_session_t *session;
 static coap_address_t server;
@@ -54,7 +59,7 @@ static void start(void) {
     coap_startup();
     coap_set_log_handler(keep_quiet);
     require((context = coap_new_context(NULL)), "start libcoap");
-    coap_context_set_block_mode(context, COAP_BLOCK_USE_LIBCOAP | COAP_BLOCK_SINGLE_BODY);
+    coap_context_set_block_mode(context, COAP_BLOCK_USE_LIBCOAP | COAP_BLOCK_SINGLE_BODY | COAP_BLOCK_NO_PREEMPTIVE_RTAG);
     coap_register_response_handler(context, answered);
     coap_register_nack_handler(context, unanswered);
     coap_register_pong_handler(context, ponged);

@@ -76,4 +76,4 @@ def _image(recipe: Recipe) -> Image:
 
 
 def _footprint(recipe: Recipe) -> dict[str, int]:
-    return building.footprint(recipe, SOURCES / "footprint.c")
+    return building.footprint(recipe, SOURCES / "footprint.c", SOURCES / "firmware.c")
