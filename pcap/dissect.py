@@ -39,6 +39,7 @@ _FIELDS = (
 )
 
 _MESSAGE_HEADER_BYTES = 12
+_FIRST_HEADER = struct.Struct("13x1s3s2s3s3s")  # of a datagram's first message, after that of its record
 _DTLS_ACK = 26
 _QUIC_PACKETS = ("Initial", "0-RTT", "Handshake", "Retry")  # in version 2, each number is one higher
 _CONNECTION_CLOSE = (0x1C, 0x1D)
@@ -101,7 +102,7 @@ def _record_dtls(flow: UdpFlow, session: TlsSession, datagram: Datagram, fields:
     epochs, sizes, alerts = (
         iter(_all(fields, name)) for name in ("record.epoch", "record.length", "alert_message.desc")
     )
-    fragments, repeats = _fragments(fields), False
+    fragments, repeats = _fragments(fields, datagram.payload), False
     for kind in kinds:
         is_encrypted, size = next(epochs, 1) > 0, next(sizes, 0)
         if kind == tls.HANDSHAKE and not is_encrypted:
@@ -130,8 +131,12 @@ def _record_dtls(flow: UdpFlow, session: TlsSession, datagram: Datagram, fields:
         transcript.label("retransmission")
 
 
-def _fragments(fields: Fields) -> Iterator[tuple[int, ...]]:
+def _fragments(fields: Fields, payload: bytes) -> Iterator[tuple[int, ...]]:
     columns = ("type", "message_seq", "length", "fragment_offset", "fragment_length")
+    if "handshake.type" not in fields and len(payload) >= _FIRST_HEADER.size and payload[0] == tls.HANDSHAKE:
+        # tshark 4.4 skips even the header of some messages that the snap length has cut.
+        kind, length, number, offset, size = map(int.from_bytes, _FIRST_HEADER.unpack_from(payload))
+        return iter([(kind, number, length, offset, size)])
     return zip(*(_all(fields, f"handshake.{name}") for name in columns), strict=False)
 
 

@@ -35,6 +35,10 @@ TRAFFIC_COLUMNS = (
 RESUMED = Column("resumed", label="session resumed")
 _LATER_UDP_FRAGMENTS = "(udp and ip[6:2] & 0x1fff != 0)"  # they have no port
 _LENGTH_BYTES = 3  # before each certificate of a chain
+_NO_PERMISSION = (
+    "this user may not capture packets. Run `sudo dpkg-reconfigure wireshark-common` there and answer Yes, "
+    "then run `sudo usermod -aG wireshark $USER`, and log in again"
+)
 
 
 @dataclass
@@ -55,7 +59,9 @@ def capturing(bench: Bench, destination: Path, seconds: float, ports: range = PO
     capture = Capture()
     with host.start(argv, instrument=True) as process:
         if not process.ready(text=dumpcap.READY):
-            raise RunFailed(f"dumpcap cannot capture on {host.name}: {process.stop().error_summary}")
+            failed = process.stop()
+            cause = _NO_PERMISSION if "permission" in failed.stderr.lower() else failed.error_summary
+            raise RunFailed(f"dumpcap cannot capture on {host.name}: {cause}")
         yield capture
         time.sleep(dumpcap.FLUSH_SECONDS + bench.link.trailing_seconds)
         finished = process.stop()

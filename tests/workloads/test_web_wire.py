@@ -2,6 +2,7 @@
 
 import ssl
 import subprocess
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -10,6 +11,7 @@ from gatewatt.certs.authority import identity, local_openssl, split_chain
 from gatewatt.certs.kinds import KINDS
 from gatewatt.pcap.timing import read_connections
 from gatewatt.workloads.capture import capturing
+from gatewatt.workloads.failures import RunFailed
 from tests.workloads.cells import SERVERS, web
 
 pytestmark = pytest.mark.xdist_group("web-wire")
@@ -118,7 +120,11 @@ def test_chains_with_an_intermediate_and_a_client_key_of_its_own(player, server,
     intermediates = sum(len(split_chain(each.certificate.read_text())[1]) for each in chains)
     # Without the frames' headers, since the count of ACKs varies. Each leaf's issuer has a longer name.
     with_chain, without = (each.results["wire_bytes"] - 66 * each.results["frames"] for each in (long, short))
-    assert with_chain - without == pytest.approx(intermediates + 60, abs=100)
+    if tls == 1.3 and ssl.OPENSSL_VERSION_INFO >= (3, 2):  # the client compresses its chain
+        servers = len(split_chain(chains[0].certificate.read_text())[1])
+        assert (servers + intermediates) / 2 < with_chain - without < intermediates
+    else:
+        assert with_chain - without == pytest.approx(intermediates + 60, abs=100)
     assert long.results["client_certificate"] is True
 
 
@@ -186,6 +192,17 @@ def test_without_acceleration_the_server_works_harder(player, server):
             return player.bench["server"].read_usage().cpu_ns - before.cpu_ns
 
     assert cpu_ns(False) > 1.5 * cpu_ns(True)  # about four times
+
+
+def test_a_user_who_may_not_capture_is_told_how_to_allow_it(player):
+    unprivileged = replace(
+        player.bench, targets={**player.bench, "capture": player.bench["client"]}, capture_interface="lo"
+    )
+    with (
+        pytest.raises(RunFailed, match="usermod -aG wireshark"),
+        capturing(unprivileged, player.folder / "x.pcapng", 5),
+    ):
+        pass
 
 
 @pytest.mark.realtime

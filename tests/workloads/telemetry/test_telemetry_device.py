@@ -193,6 +193,7 @@ def test_a_campaign_models_the_client_and_samples_the_server(tmp_path):
     assert "client_modelled_instructions" in done.stdout + done.stderr
 
 
+@pytest.mark.root  # to capture on this machine's loopback
 @pytest.mark.integration
 def test_the_controller_carries_the_records_of_a_board_in_an_inventory(tmp_path):
     (campaign := tmp_path / "c.yml").write_text(
