@@ -90,7 +90,7 @@ def run_idle_campaign(folder, site, *flags):
     return row
 
 
-@pytest.mark.realtime
+@pytest.mark.integration
 def test_a_toy_meter_runs_a_campaign_on_the_virtual_bench(tmp_path, toy_site):
     (tmp_path / "watts").write_text("1.5")
     row = run_idle_campaign(tmp_path, toy_site, "--meter", "toy")

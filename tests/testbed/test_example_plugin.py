@@ -44,7 +44,7 @@ def test_it_keeps_the_contracts(copy, with_plugin):
     assert copy.with_name("site").joinpath("gatewatt_example/campaigns/compression.yml").exists()
 
 
-@pytest.mark.realtime
+@pytest.mark.integration
 def test_it_measures_and_its_results_open_without_it(copy, with_plugin, tmp_path, monkeypatch):
     """This machine is the client. The supply's channel is not named for it, so its settings are left alone."""
     supply, out = runpy.run_path(copy / "tests/test_contracts.py")["Supply"](tmp_path, monkeypatch), tmp_path / "out"
