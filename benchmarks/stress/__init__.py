@@ -1,1 +1,1 @@
-"""A long campaign over SSH, with faults throughout, checked against what the hosts really did."""
+"""Long campaigns on four kinds of bench, with faults throughout, checked against what the hosts really did."""
