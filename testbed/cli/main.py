@@ -69,5 +69,11 @@ def main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
-    with errors_as_messages():
-        sys.exit(app(prog_name="gatewatt", standalone_mode=False))
+    try:
+        with errors_as_messages():
+            sys.exit(app(prog_name="gatewatt", standalone_mode=False))
+    finally:
+        # Nothing is left to clean up, and Python prints a traceback if it is interrupted while it shuts down.
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) is signal.default_int_handler:
+                signal.signal(number, signal.SIG_DFL)

@@ -2,6 +2,7 @@ import os
 import random
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -75,3 +76,14 @@ def test_a_full_disk_stops_the_campaign_with_one_message_and_it_resumes(tmp_path
     assert (first, second) == (1, 0) and 0 < kept < 6
     assert sum(run["status"] == "ok" for run in all_runs(tmp_path / "disk.out")) == 6
     gatewatt("verify", tmp_path / "disk.out")
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_while_python_shuts_down_gives_no_traceback(name):
+    script = f"""
+import atexit, signal
+from gatewatt.testbed.cli.main import main
+atexit.register(signal.raise_signal, signal.{name})
+main()"""
+    done = subprocess.run([sys.executable, "-c", script, "--version"], capture_output=True, text=True)
+    assert done.stdout.startswith("gatewatt ") and done.stderr == ""
