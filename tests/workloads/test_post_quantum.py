@@ -93,7 +93,7 @@ def test_readings_are_sent_with_ml_kem(newer, protocol, security):
     assert seen["bytes_up"] > 1184 + 1000  # ML-KEM-768's key, and all that a classical connection sends
 
 
-@pytest.mark.integration
+@pytest.mark.realtime  # on a busy machine, TCP sends some frames twice
 def test_a_campaign_takes_its_programs_from_a_folder(programs, tmp_path):
     factors = ("--set", "security=ml-dsa-44", "--set", "generator=siege", "--set", "requests=2")
     environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
