@@ -30,8 +30,8 @@ def with_program(folder, name, prints):
 def test_what_carries_a_link_is_not_stopped(tmp_path, device_type, modems, spared):
     (tmp_path / "net/link0").mkdir(parents=True)
     (tmp_path / "net/link0/uevent").write_text(f"DEVTYPE={device_type}\nINTERFACE=link0\n")
-    script = 'mount --bind "$0" /sys/class/net && mount -t tmpfs none /etc && sh "$@"'
-    command = ["unshare", "-rm", "sh", "-c", script, tmp_path / "net", COMMON / "files/hold-units.sh", "check", *UNITS]
+    script = 'mount --bind "$0" /sys/class/net && mount -t tmpfs none /etc/systemd && sh "$@"'
+    command = ["unshare", "-m", "sh", "-c", script, tmp_path / "net", COMMON / "files/hold-units.sh", "check", *UNITS]
     printed = subprocess.check_output(command, env=with_program(tmp_path, "mmcli", modems), text=True)
     held = [line.split()[-1] for line in printed.splitlines() if line.startswith("changed: held")]
     assert held == [unit for unit in UNITS if unit != spared]
