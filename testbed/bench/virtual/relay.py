@@ -65,10 +65,15 @@ class Relay(Ends):
         # TCP would otherwise begin with the round trip that it saw in the cell before.
         forget = "nsenter --net=/proc/{}/ns/net sh -c 'echo 1 > /proc/sys/net/ipv4/tcp_no_metrics_save'"
         self._run(*map(forget.format, self.holders), *(f"ip link set {port} nomaster" for port in _PORTS))
+        plug = [f"ip link set {port} master switch" for port in _PORTS]
         try:
             yield
-        finally:
-            self._run(*(f"ip link set {port} master switch" for port in _PORTS))
+        except Fault:
+            raise  # the bench is closed next, and may have ended already
+        except BaseException:
+            self._run(*plug)
+            raise
+        self._run(*plug)
 
     def _run(self, *commands: str) -> None:
         script = "\n".join(["PATH=$PATH:/usr/sbin:/sbin", *commands])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sys
 from pathlib import Path
@@ -13,11 +14,13 @@ from gatewatt.testbed.bench.opening import open_bench
 from gatewatt.testbed.bench.virtual.model import BUSY_CORE_WATTS
 from gatewatt.testbed.campaign.file import load_campaign
 from gatewatt.testbed.conditions.link.seen import Seen
+from gatewatt.testbed.targets.connection import Fault
 from gatewatt.workloads.link import Link
 from tests.commands import BRIEF, gatewatt, table, wait_for
-from tests.processes import descendants, parent_of
+from tests.processes import command_line, descendants, parent_of
 from tests.testbed.results.calling import quickly
 
+HUB = r"\S*python.*virtual\.hub"
 # The client sends one datagram and ends. It arrives 0.2 s later, and the server then works for 40 ms.
 LATE_SERVER = """
 import socket, sys, time
@@ -67,6 +70,18 @@ def test_a_relay_that_was_stopped_for_a_while_still_ends(bench):
         wait_for(lambda: "T (stopped)" in Path(f"/proc/{parent_of(relay)}/status").read_text())
         os.kill(relay, signal.SIGCONT)
     assert counts.frames
+
+
+@pytest.mark.integration
+def test_a_bench_that_is_killed_under_a_link_is_reported_by_what_noticed_it():
+    before = set(descendants(os.getpid()))
+    with pytest.raises(Fault, match="client") as raised, open_bench(None) as bench:
+        assert bench.shaper.lacking() == []
+        hub, *_ = (pid for pid, _ in set(descendants(os.getpid())) - before if re.match(HUB, command_line(pid)))
+        with bench.shaper.shaping(Link(rtt_seconds=0.02), seed=1):
+            os.kill(hub, signal.SIGKILL)
+            bench["client"].run(["sleep", "30"], seconds=60)
+    assert "nsenter" not in str(raised.value)
 
 
 @pytest.mark.integration
