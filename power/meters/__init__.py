@@ -54,7 +54,7 @@ def find(kind: str) -> type[Meter]:
 
 def label(joined: str) -> str:
     """For a caption, from kinds joined by +. Stored results may name a meter that is not installed, or `simulated`."""
-    known = {"log": "joined log"}  # the word alone would pass for a logarithm
+    known = {"log": "joined log", "none": "no meter"}  # alone, one would pass for a logarithm and the other for zero
     return "+".join((kind in METERS and find(kind).label) or known.get(kind, kind) for kind in joined.split("+"))
 
 

@@ -39,3 +39,4 @@ def test_one_simulated_channel_does_not_deny_the_real_one(tmp_path):
 
 def test_a_joined_logs_label_is_not_taken_for_a_logarithm():
     assert energy_label("ina219+log") == "ina219+joined log"
+    assert energy_label("none") == "no meter"
