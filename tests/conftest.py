@@ -23,6 +23,7 @@ def private_state(tmp_path_factory):
     """Keeps the tests' InfluxDB data, passwords and Ansible settings apart from the user's own."""
     os.environ["ANSIBLE_CONFIG"] = str(Path(__file__).with_name("hosts") / "ansible.cfg")
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+    os.environ.pop("PYTHONUNBUFFERED", None)  # many CI machines set it, and users do not
 
 
 @pytest.fixture(scope="session")

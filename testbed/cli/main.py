@@ -2,6 +2,8 @@
 
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 import typer
@@ -63,6 +65,17 @@ def _options(
     """Those that come before the command."""
 
 
+@contextmanager
+def _output_written() -> Iterator[None]:
+    """Python would write the last of it while it shuts down, when a full disk can no longer be given a message."""
+    try:
+        yield
+    finally:
+        with suppress(BrokenPipeError):  # its reader, such as `head`, has all that it wants
+            if sys.stdout:
+                sys.stdout.close()
+
+
 def main() -> None:
     allow_any_locale()
     # SIGTERM, or a closed terminal, cleans up as Ctrl-C does.
@@ -70,7 +83,7 @@ def main() -> None:
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
     try:
-        with errors_as_messages():
+        with errors_as_messages(), _output_written():
             sys.exit(app(prog_name="gatewatt", standalone_mode=False))
     finally:
         # Nothing is left to clean up, and Python prints a traceback if it is interrupted while it shuts down.

@@ -87,3 +87,17 @@ atexit.register(signal.raise_signal, signal.{name})
 main()"""
     done = subprocess.run([sys.executable, "-c", script, "--version"], capture_output=True, text=True)
     assert done.stdout.startswith("gatewatt ") and done.stderr == ""
+
+
+@pytest.mark.parametrize("words", [["--version"], ["plan", "paper", "--format", "json"]], ids=["short", "long"])
+def test_output_to_a_full_disk_gives_one_message_and_a_reader_that_has_left_gives_none(words):
+    def complaint(output):
+        return subprocess.run([PROGRAM, *words], stdout=output, stderr=subprocess.PIPE, text=True)
+
+    with open("/dev/full", "w") as full:
+        done = complaint(full)
+    assert (done.returncode, done.stderr) == (1, "error: No space left on device.\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as pipe:
+        assert complaint(pipe).stderr == ""
