@@ -21,6 +21,7 @@ class AboveIdle:
     idle_watts: float
     active_seconds: float
     noise: float  # as `idle_noise` gives it
+    replaced_uncertainty_joules: float = 0  # one standard error of taking some active spans at the mean of the others
 
 
 def blur_ns(period_ns: int) -> int:
@@ -51,13 +52,21 @@ def above_idle(area: Area, active: Spans, quiet: Spans, usable: NDArray[np.bool_
     variance = noise * (seconds.sum() / used.mean() + np.sum(weights**2 / area.covered_seconds(*quiet.T)))
     # Idle may have changed at any one moment, and not evenly.
     variance += np.sum(((levels[after] - levels[before]) * seconds) ** 2) / 12
+    each_joules = (watts - levels[before] * (1 - share) - levels[after] * share) * seconds * used.mean()
     return AboveIdle(
         joules=float(watts @ seconds - levels @ weights),
         uncertainty_joules=float(np.sqrt(variance)),
         idle_watts=float(levels @ weights / seconds.sum()),
         active_seconds=float(seconds.sum()),
         noise=noise,
+        replaced_uncertainty_joules=_replacement_error(each_joules, len(used) - len(each_joules)),
     )
+
+
+def _replacement_error(known: NDArray[np.float64], replaced: int) -> float:
+    """The unknown values scatter about the true mean, and so does the mean that replaces them."""
+    spread = known.std(ddof=1) if len(known) > 1 else abs(known[0])
+    return float(spread * np.sqrt(replaced + replaced**2 / len(known)))
 
 
 def idle_noise(area: Area, quiet: Spans, longest_block_ns: float = np.inf) -> float:

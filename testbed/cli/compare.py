@@ -191,9 +191,9 @@ def _cautions(campaigns: "dict[Path, Campaign]", found: "Comparison") -> Iterato
             yield f"{path}: {failed} of {len(runs)} runs failed, and are left out"
         if any(change.metric.drifts for change in found.changes):
             yield from (f"{path}: {each}" for each in (*cautions.busy(runs), *disagreements(manifest, runs)))
-    methods = {path: cautions.methods(good(runs)) for path, (_, runs) in campaigns.items()}
-    if all(methods.values()) and len(set(methods.values())) > 1:
-        (before, old), (after, new) = methods.items()
+    ways = [cautions.ways_of_taking_idle(good(runs)) for _, runs in campaigns.values()]
+    if all(ways) and ways[0] != ways[-1]:
+        (before, old), (after, new) = ((path, cautions.methods(good(runs))) for path, (_, runs) in campaigns.items())
         yield (
             f"{before} was measured by {old}, and {after} by {new}. They take idle differently, which "
             "may explain a change. Measure both into new folders with this gatewatt"

@@ -73,8 +73,14 @@ def methods(runs: Sequence[Run]) -> str:
     return " and ".join(f"method {method}" for method in sorted({run.method for run in runs}))
 
 
+def ways_of_taking_idle(runs: Sequence[Run]) -> set[int]:
+    """Each way as the first method that had it. Only methods that differ in this give different energies."""
+    return {min(run.method, 2) for run in runs}
+
+
 def _mixed_methods(runs: Sequence[Run]) -> Iterator[str]:
-    if len(counts := Counter(run.method for run in runs)) > 1:
+    if len(ways_of_taking_idle(runs)) > 1:
+        counts = Counter(run.method for run in runs)
         each = " and ".join(f"{count} by method {method}" for method, count in sorted(counts.items()))
         yield (
             f"the runs were measured by different methods, {each}, which take idle differently and are averaged "

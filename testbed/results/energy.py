@@ -18,7 +18,7 @@ from .detection import LIMIT_ERRORS
 from .record import ChannelResult, Run, Value, Window
 
 # Raise it whenever the same raw files would give another result, and keep the old way for old runs.
-METHOD = 2
+METHOD = 3
 MIN_SAMPLES = 20
 JOULES_PER_MWH = 3.6
 EVENTS = "events.csv"
@@ -76,7 +76,7 @@ def with_energy(run: Run, trace_path: Path | None) -> Run:
     return replace(run, channels=results, status="failed" if faults else "ok", reason=reason)
 
 
-METHODS = dict.fromkeys((1, METHOD), with_energy)
+METHODS = dict.fromkeys((1, 2, METHOD), with_energy)
 
 
 def _faults(run: Run) -> Iterator[str]:
@@ -135,8 +135,12 @@ def _net(run: Run, channel: Channel, events_path: Path) -> tuple[AboveIdle, int]
         return whole, 0
     # Work between the events, such as a batch that a timer starts, would pass for idle.
     chance_joules = _SIGNIFICANT_ERRORS * math.hypot(whole.uncertainty_joules, sparse.uncertainty_joules)
-    missed = whole.joules - sparse.joules > chance_joules + _NEGLIGIBLE_SHARE * abs(sparse.joules)
-    return (whole, 0) if missed else (sparse, len(events))
+    if whole.joules - sparse.joules > chance_joules + _NEGLIGIBLE_SHARE * abs(sparse.joules):
+        return whole, 0
+    if run.method > 2:
+        uncertainty_joules = math.hypot(sparse.uncertainty_joules, sparse.replaced_uncertainty_joules)
+        sparse = replace(sparse, uncertainty_joules=uncertainty_joules)
+    return sparse, len(events)
 
 
 def _subtract_idle_around(

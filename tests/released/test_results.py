@@ -16,6 +16,7 @@ pytestmark = pytest.mark.slow
 RELEASED = {
     "1": ("web", "handshake", "primitive", "command"),
     "1-method-2": ("telemetry", "microcontroller", "merged", "joined"),
+    "1-method-3": ("sparse",),
 }
 
 

@@ -1,10 +1,13 @@
 """The method, on a fake bench whose true joules are known."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pytest
 
+from gatewatt.testbed.results.energy import with_energy
+from gatewatt.testbed.results.folder import TRACE
 from gatewatt.testbed.results.verify import differences
 from gatewatt.testing import FakeBench, Requests
 from gatewatt.testing.fake_devices import IDLE_WATTS, SECOND, SIDES
@@ -106,6 +109,22 @@ def test_an_event_that_falls_in_a_gap_is_not_counted_as_zero(tmp_path):
 
     bench = FakeBench(tmp_path, "repeats=1", load=sparse(2, batch=4, before_load=lose_the_third)).run()
     assert bench.net("client")[0] == pytest.approx(0.0023, rel=0.01)
+
+
+def test_the_uncertainty_allows_for_what_an_event_in_a_gap_may_have_cost(tmp_path):
+    def lose_the_third_and_make_the_first_cost_more(bench):
+        first = bench.clock.now_ns / SECOND + 0.05
+        bench.recorder.lost = lambda seconds: (first + 4 < seconds) & (seconds < first + 4.02)
+        bench.boards["client"].extra_watts = lambda seconds: 0.1 * (abs(seconds - first - 0.005) < 0.01)
+
+    load = sparse(2, batch=5, before_load=lose_the_third_and_make_the_first_cost_more)
+    bench = FakeBench(tmp_path, "repeats=1", load=load).run()
+    (run,) = bench.runs
+    # One of the four known events has 2 mJ more, so their standard deviation is 1 mJ.
+    assert run.channels["client"].net_uncertainty_joules == pytest.approx(0.001 * (1 + 1 / 4) ** 0.5, rel=0.15)
+    assert run.channels["server"].net_uncertainty_joules < 0.00005
+    before = with_energy(replace(run, method=2), bench.folder.run_folder(run.id) / TRACE).channels["client"]
+    assert before.net_joules == run.channels["client"].net_joules and before.net_uncertainty_joules < 0.00005
 
 
 @pytest.mark.parametrize("untidy", ["untidy=off", "untidy=on"])

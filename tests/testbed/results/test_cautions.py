@@ -45,3 +45,15 @@ def test_compare_names_the_busy_folder_and_a_change_of_method(tmp_path):
     assert f"{after}: the machine was busy in 5 of 15 runs" in said and f"{before}: the machine" not in said
     assert f"{before} was measured by method 1, and {after} by method 1 and method 2" in said
     assert "warning" not in call(compare, before, before).stderr
+
+
+def test_methods_that_give_the_same_energy_mix_without_a_warning(tmp_path):
+    def folder(name, method_of):
+        def edit(runs):
+            return [replace(run, method=method_of(run)) for run in runs]
+
+        return invent(tmp_path / name, "quick", "server=nginx", edit=edit)
+
+    before, mixed = folder("a", lambda run: 2), folder("b", lambda run: 2 + run.repeat % 2)
+    assert list(warnings(study_of(mixed))) == []
+    assert "warning" not in call(compare, before.path, mixed.path).stderr
