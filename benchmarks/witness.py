@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from gatewatt.power.priority import wake_promptly
 from gatewatt.testbed.bench.virtual.constants import RECEIVING
 from gatewatt.testbed.bench.virtual.model import IDLE_WATTS, PowerModel
@@ -19,6 +21,7 @@ from tests.processes import command_line, descendants
 
 ROLES = ("server", "client")
 _STEP_SECONDS = 0.01
+_TAPER_STEPS = 100
 _MARGIN_NS = 25_000_000  # the client is quiet for twice this on both sides of a window
 
 
@@ -102,6 +105,12 @@ class Witness:
 
     def joules(self, role: str, window: Window) -> float:
         return IDLE_WATTS * window.seconds + self.during(role, window)
+
+    def steady_watts(self, role: str, window: Window) -> float:
+        """The work that never stops. The edges count least, since they may just catch or miss a tick of a timer."""
+        edges_ns = np.linspace(window.start_ns, window.end_ns, _TAPER_STEPS + 1)
+        steps_joules = np.diff([self.total(role, edge_ns) for edge_ns in edges_ns])
+        return float(np.average(steps_joules, weights=np.hanning(_TAPER_STEPS))) * _TAPER_STEPS / window.seconds
 
     def net_joules(self, role: str, run: Run, standing_watts: float = 0) -> float:
         """The server's is all that it did from the load's start on, wherever the method ended its own window.

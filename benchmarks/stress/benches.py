@@ -45,7 +45,7 @@ def three_boards(out: Path, minutes: float) -> bool:
                 | faults.of_monitor(bench.meter)
             )
             level = disturb(controller, out, minutes, possible, {**_hosts(bench).pids, "meter": bench.meter.pid})
-        right = judge.none_wrong(judge.against_witness(judge.good_runs(out), witness, OWN_CHANNELS | {"kit": "client"}))
+        right = judge.none_wrong(judge.against_witness(out, witness, OWN_CHANNELS | {"kit": "client"}))
         return judge.influxdb_holds_the_samples(out, inventory, "server") and right and level
 
 
@@ -86,7 +86,7 @@ def closed_gateway(out: Path, minutes: float) -> bool:
             )
             level = disturb(controller, out, minutes, possible, {"client": bench.client.pid}, calm_seconds=(40, 90))
         roles = dict.fromkeys(slow, "server") | OWN_CHANNELS
-        return judge.none_wrong(judge.against_witness(judge.good_runs(out), witness, roles)) and level
+        return judge.none_wrong(judge.against_witness(out, witness, roles)) and level
 
 
 def slow_link(out: Path, minutes: float) -> bool:
@@ -101,7 +101,7 @@ def slow_link(out: Path, minutes: float) -> bool:
             | faults.of_program("the bench", r"python.*virtual\.hub", controller.pid)
         )
         level = disturb(controller, out, minutes, possible, {})
-    return judge.none_wrong(judge.against_witness(judge.good_runs(out), witness, OWN_CHANNELS)) and level
+    return judge.none_wrong(judge.against_witness(out, witness, OWN_CHANNELS)) and level
 
 
 def microcontroller(out: Path, minutes: float) -> bool:

@@ -5,6 +5,7 @@ import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,9 @@ import numpy as np
 from benchmarks.witness import ROLES, Witness
 from gatewatt.power.trace import read_trace
 from gatewatt.testbed.bench.inventory import read_inventory
+from gatewatt.testbed.results.energy import EVENTS
 from gatewatt.testbed.results.folder import TRACE, Folder
-from gatewatt.testbed.results.record import Run
+from gatewatt.testbed.results.record import Run, Window
 from gatewatt.testbed.views.destination import open_destination
 from tests.commands import gatewatt
 from tests.dashboards.influx.servers import ask
@@ -21,7 +23,9 @@ from tests.dashboards.influx.servers import ask
 # Beyond these shares, total energy may be off by what the meter cannot resolve, and energy above idle by its run's
 # detection limit.
 TOTAL_ERROR, NET_ERROR, LATENCY_ERROR = 0.02, 0.05, 0.1
-_SILENT_NS = 100_000_000  # the network is silent for longer than this on both sides of a window
+# The network is silent for longer than this on both sides of a window. A device sends one reading shortly before.
+_WEB_SILENT_NS, _DEVICE_SILENT_NS = 100_000_000, 25_000_000
+_SHORTEST_WAIT_SECONDS = 0.3
 
 
 def good_runs(out: Path) -> list[Run]:
@@ -46,18 +50,22 @@ def none_wrong(complaints: Iterator[tuple[Run, str]]) -> bool:
     return not wrong
 
 
-def against_witness(runs: list[Run], witness: Witness, roles: dict[str, str]) -> Iterator[tuple[Run, str]]:
+def against_witness(out: Path, witness: Witness, roles: dict[str, str]) -> Iterator[tuple[Run, str]]:
     """`roles` says whose power each channel shows."""
     cells = defaultdict(list)
-    for run in runs:
+    for run in good_runs(out):
         cells[tuple(run.cell.values())].append(run)
     errors = defaultdict(list)
     for alike in cells.values():
-        standing = {role: statistics.median(_idle_watts(witness, role, run) for run in alike) for role in ROLES}
+        standing = {
+            role: statistics.median(witness.steady_watts(role, run.idle_window) for run in alike) for role in ROLES
+        }
         for run in alike:
             yield from ((run, complaint) for complaint in _traffic(run, witness, alike))
             for channel, role in roles.items():
-                for kind, found, true, allowed in _energies(run, channel, witness, role, standing[role]):
+                waits = _waits(Folder(out).run_folder(run.id))
+                watts = statistics.median([witness.steady_watts(role, wait) for wait in waits] or [standing[role]])
+                for kind, found, true, allowed in _energies(run, channel, witness, role, watts):
                     errors[channel, kind].append((abs(found / true - 1), allowed / true))
                     if not abs(found - true) <= allowed:
                         yield run, f"{channel}, {kind}: {found:.5f} J, but truly {true:.5f} ± {allowed:.5f} J"
@@ -68,8 +76,13 @@ def against_witness(runs: list[Run], witness: Witness, roles: dict[str, str]) ->
         print(f"| {channel} | {kind} | {len(pairs)} | {shares} |")
 
 
-def _idle_watts(witness: Witness, role: str, run: Run) -> float:
-    return witness.during(role, run.idle_window) / run.idle_window.seconds
+def _waits(folder: Path) -> list[Window]:
+    """Those between a sparse load's events. They show a server's standing work far better than a short idle window."""
+    if not (folder / EVENTS).exists():
+        return []
+    events = np.loadtxt(folder / EVENTS, np.int64, delimiter=",", skiprows=1, ndmin=2).tolist()
+    waits = (Window(end_ns, start_ns) for (_, end_ns), (start_ns, _) in pairwise(events))
+    return [wait for wait in waits if wait.seconds > _SHORTEST_WAIT_SECONDS]
 
 
 def _energies(
@@ -88,11 +101,12 @@ def _energies(
 
 def _traffic(run: Run, witness: Witness, alike: list[Run]) -> Iterator[str]:
     if run.cell.get("session") != "keep-alive" and run.cell.get("protocol") != "coap":
-        connections = witness.during("connections", run.window, _SILENT_NS)
+        silent_ns = _DEVICE_SILENT_NS if "protocol" in run.cell else _WEB_SILENT_NS
+        connections = witness.during("connections", run.window, silent_ns)
         if not abs(connections - run.operations) < 0.5:
             yield f"{run.operations} operations, but {connections:.0f} connections"
     if "protocol" not in run.cell:
-        sent = witness.during("bytes sent", run.window, _SILENT_NS)
+        sent = witness.during("bytes sent", run.window, _WEB_SILENT_NS)
         if not sent >= run.operations * (run.cell["payload"] or 1):
             yield f"{run.operations} operations, but the server sent only {sent:.0f} B"
     elif run.cell["rtt"] and not run.cell["loss"]:

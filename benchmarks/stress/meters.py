@@ -15,6 +15,7 @@ from tests.power.plugs import PlugServer
 
 _KIT_VOLTS = 5
 _FILE_SECONDS = 0.2
+_WITNESS_LAG_NS = 30_000_000  # it has not yet noted the work of the last few milliseconds
 
 
 class Kit:
@@ -58,7 +59,7 @@ class SensorFiles:
 
         def renew(done: threading.Event) -> None:
             while not done.wait(_FILE_SECONDS / 4):
-                end_ns = time.monotonic_ns()
+                end_ns = time.monotonic_ns() - _WITNESS_LAG_NS
                 watts = self._witness.joules(self._role, Window(end_ns - round(_FILE_SECONDS * 1e9), end_ns))
                 watts /= _FILE_SECONDS
                 if self.working:

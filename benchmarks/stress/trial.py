@@ -1,7 +1,6 @@
 """Running one campaign while faults are injected, and watching whether what it uses grows."""
 
 import contextlib
-import re
 import signal
 import threading
 import time
@@ -10,16 +9,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from subprocess import Popen
 
-import numpy as np
-
+from gatewatt.testbed.results.folder import Folder
 from tests.commands import progress, started, wait_for
-from tests.processes import descendants
 
 from .faults import Faults, rng
+from .growth import footprints, stayed_level
 
 PHASES = ("load", "load", "load", "prepare", "probe", "rest")
-# Processes, descriptors and megabytes by which the last quarter of the time may exceed the second.
-_ALLOWED_GROWTH = (1, 5, 20)
 _RECOVERY_SECONDS = 60
 
 
@@ -61,7 +57,7 @@ def disturb(
             assert controller.poll() is None, controller.said()[-2000:]
             if progress(out).get("phase") == phases[-1]:
                 for name, pid in watched.items():
-                    levels[name].append(footprint(pid))
+                    levels[name].append(footprints(pid))
             time.sleep(1)
     assert time.monotonic() > deadline, "the campaign never went on after a fault"
     time.sleep(_RECOVERY_SECONDS)
@@ -70,28 +66,4 @@ def disturb(
     out.with_suffix(".log").write_text(controller.said())
     assert status == 130 and "Traceback" not in controller.said(), controller.said()[-2000:]
     print(f"{counts.total()} faults: {dict(counts)}")
-    return stayed_level(levels)
-
-
-def footprint(pid: int) -> tuple[int, int, float]:
-    """Processes, descriptors and resident megabytes, of a process and all below it. InfluxDB is not ours."""
-    processes = descriptors = kilobytes = 0
-    for member in (pid, *(each for (each, _), name in descendants(pid).items() if name != "influxd")):
-        with contextlib.suppress(OSError, TypeError):
-            kilobytes += int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{member}/status").read_text())[1])
-            descriptors += len(list(Path(f"/proc/{member}/fd").iterdir()))
-            processes += 1
-    return processes, descriptors, kilobytes / 1000
-
-
-def stayed_level(levels: dict[str, list]) -> bool:
-    """Cells differ in what they start, and a leak raises the least of them, so the lower quartile is compared."""
-    print("Processes, descriptors and MB, in each quarter of the time:")
-    level = True
-    for name, readings in levels.items():
-        quarters = [np.quantile(part, 0.25, axis=0) for part in np.array_split(np.array(readings), 4)]
-        grew = any(quarters[3] - quarters[1] > _ALLOWED_GROWTH)
-        shown = " | ".join(" ".join(f"{value:4.0f}" for value in quarter) for quarter in quarters)
-        print(f"  {name:10} {shown}{'  GREW' * grew}")
-        level &= not grew
-    return level
+    return stayed_level(levels, runs=len(Folder(out).run_folders()))
