@@ -4,6 +4,7 @@ The long waits between them then add neither their noise nor their drift.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,12 +18,17 @@ _TAIL_ERRORS, _BURST_ERRORS = 4, 9
 _TAIL_SHARE, _BURST_SHARE = 0.005, 0.05  # of an event's energy: less is negligible
 
 
+class Sparse(NamedTuple):
+    net: AboveIdle  # in which an event that has a sample missing counts as the mean of the others
+    interpolated_joules: float  # with such samples interpolated, as they are in a window that is measured whole
+
+
 def is_sparse(events: Spans, window_ns: int, blur_ns: int) -> bool:
     """Whether most of the window is quiet."""
     return 0 < np.diff(_merged(events, blur_ns, blur_ns)).sum() <= window_ns / 2
 
 
-def by_events(channel: Channel, events: Spans, idle_before: Spans, end_ns: int, blur_ns: int) -> AboveIdle | None:
+def by_events(channel: Channel, events: Spans, idle_before: Spans, end_ns: int, blur_ns: int) -> Sparse | None:
     """The last event's quiet time lasts until `end_ns`. None if the events cannot be told from the time between."""
     if not len(events) or not is_sparse(events, end_ns - events.min(), blur_ns):
         return None
@@ -34,7 +40,10 @@ def by_events(channel: Channel, events: Spans, idle_before: Spans, end_ns: int, 
     usable = Area(channel, _MOST_PERIODS).is_valid(*active.T)
     if usable.mean() < 0.5:
         return None
-    return above_idle(area, active, np.vstack([idle_before, _gaps(active, end_ns)]), usable)
+    quiet = np.vstack([idle_before, _gaps(active, end_ns)])
+    net = above_idle(area, active, quiet, usable)
+    interpolated = net if usable.all() else above_idle(area, active, quiet)
+    return net and interpolated and Sparse(net, interpolated.joules)
 
 
 def _tail_ns(area: Area, active: Spans, end_ns: int, blur_ns: int) -> int | None:

@@ -74,7 +74,7 @@ def methods(runs: Sequence[Run]) -> str:
 
 
 def ways_of_taking_idle(runs: Sequence[Run]) -> set[int]:
-    """Each way as the first method that had it. Only methods that differ in this give different energies."""
+    """Each way as the first method that had it. Only methods that differ in this are unsafe to mix."""
     return {min(run.method, 2) for run in runs}
 
 

@@ -133,14 +133,15 @@ def _net(run: Run, channel: Channel, events_path: Path) -> tuple[AboveIdle, int]
     sparse = by_events(channel, events, _spans(run.idle_window), active.end_ns, margin_ns)
     if not sparse:
         return whole, 0
+    net, events_joules = sparse
     # Work between the events, such as a batch that a timer starts, would pass for idle.
-    chance_joules = _SIGNIFICANT_ERRORS * math.hypot(whole.uncertainty_joules, sparse.uncertainty_joules)
-    if whole.joules - sparse.joules > chance_joules + _NEGLIGIBLE_SHARE * abs(sparse.joules):
-        return whole, 0
-    if run.method > 2:
-        uncertainty_joules = math.hypot(sparse.uncertainty_joules, sparse.replaced_uncertainty_joules)
-        sparse = replace(sparse, uncertainty_joules=uncertainty_joules)
-    return sparse, len(events)
+    chance_joules = _SIGNIFICANT_ERRORS * math.hypot(whole.uncertainty_joules, net.uncertainty_joules)
+    if run.method == 2:
+        events_joules = net.joules
+    else:
+        net = replace(net, uncertainty_joules=math.hypot(net.uncertainty_joules, net.replaced_uncertainty_joules))
+    missed = whole.joules - events_joules > chance_joules + _NEGLIGIBLE_SHARE * abs(net.joules)
+    return (whole, 0) if missed else (net, len(events))
 
 
 def _subtract_idle_around(

@@ -111,6 +111,17 @@ def test_an_event_that_falls_in_a_gap_is_not_counted_as_zero(tmp_path):
     assert bench.net("client")[0] == pytest.approx(0.0023, rel=0.01)
 
 
+@pytest.mark.parametrize("after_seconds", [0.005, 0.01, 0.015, 0.02])
+def test_a_sample_missed_beside_an_event_is_not_mistaken_for_work_between_the_events(tmp_path, after_seconds):
+    def miss_one_after_the_third(bench):
+        missed = bench.clock.now_ns / SECOND + 4.05 + after_seconds
+        bench.recorder.lost = lambda seconds: (missed < seconds) & (seconds < missed + 0.01)
+
+    bench = FakeBench(tmp_path, "repeats=1", load=sparse(2, batch=4, before_load=miss_one_after_the_third)).run()
+    assert bench.runs[0].channels["client"].events == 4
+    assert bench.net("client")[0] == pytest.approx(0.0023, rel=0.01)
+
+
 def test_the_uncertainty_allows_for_what_an_event_in_a_gap_may_have_cost(tmp_path):
     def lose_the_third_and_make_the_first_cost_more(bench):
         first = bench.clock.now_ns / SECOND + 0.05

@@ -47,7 +47,7 @@ def test_compare_names_the_busy_folder_and_a_change_of_method(tmp_path):
     assert "warning" not in call(compare, before, before).stderr
 
 
-def test_methods_that_give_the_same_energy_mix_without_a_warning(tmp_path):
+def test_methods_that_take_idle_alike_mix_without_a_warning(tmp_path):
     def folder(name, method_of):
         def edit(runs):
             return [replace(run, method=method_of(run)) for run in runs]
