@@ -77,7 +77,8 @@ def follow(settings: FollowerSettings, listen: str, port: int, influx_name: str 
         url = _url(listener)
         priority = ["nice"] if settings.bench or (settings.folder and Folder(settings.folder).in_use()) else []
         command = [*priority, sys.executable, "-P", "-m", f"{__package__}.follower", str(listener.fileno())]
-        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+        # With a threshold that it may raise, glibc keeps the memory that catching up with InfluxDB once took.
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "MALLOC_MMAP_THRESHOLD_": "131072"}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with child_process(command, pass_fds=[listener.fileno()], env=environment, **pipes) as process:
             listener.close()
