@@ -1,5 +1,6 @@
 """How far the runs can be trusted: failures, rests, outliers and drift."""
 
+import math
 from collections.abc import Sequence
 
 from matplotlib.figure import Figure
@@ -85,7 +86,6 @@ def drift(study: Study) -> Section | None:
         "tested for a trend, and for a slow rise and fall. The cells run in a new order in every round, so drift adds "
         "noise but favours none of them."
     )
-    found = "The bench drifted." if any(each.shown for each in health.drifts) else "No drift stands out from the noise."
     rows = [[each.channel, _kind(each), _change(each), "yes" if each.shown else "no"] for each in health.drifts]
     caption = f"Change from the first reference run to the last ({study.energy_label}); the intervals hold together."
     table = Table("drift", caption, ["channel", "energy", "change", "drift shown"], rows, label_columns=2)
@@ -95,7 +95,16 @@ def drift(study: Study) -> Section | None:
         "total is tested."
         for channel, bound in health.reference_bounds.items()
     ]
-    return Section("Drift", [f"{about} {found}", *untested], figures=[plot], tables=[table])
+    return Section("Drift", [f"{about} {drift_verdict(health.drifts)}", *untested], figures=[plot], tables=[table])
+
+
+def drift_verdict(drifts: Sequence[Drift]) -> str:
+    if any(each.shown for each in drifts):
+        return "The bench drifted."
+    hidden_percent = max(max(-each.low_percent, each.high_percent) for each in drifts)
+    if hidden_percent >= 100:
+        return "These runs are too few, or differ too much, to tell whether the bench drifted."
+    return f"No drift stands out from the noise, though one of up to {math.ceil(hidden_percent)}% could hide in it."
 
 
 def _kind(drift: Drift) -> str:

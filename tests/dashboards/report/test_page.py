@@ -8,6 +8,7 @@ from gatewatt.dashboards.report import charts, notices
 from gatewatt.dashboards.report.build import rebuild, study_of
 from gatewatt.dashboards.report.sections import effects, health
 from gatewatt.power.emulator import Ina219Chip
+from gatewatt.testbed.results.drift import Drift
 from gatewatt.testbed.results.folder import Folder
 from gatewatt.testbed.results.record import Window
 from gatewatt.workloads.web.report import baseline, totals
@@ -128,6 +129,13 @@ def test_findings_do_not_pass_noise_off_as_an_effect(tmp_path):
     assert "the server typically uses 50% less (sure in both comparisons)" in ecdsa
     assert apache == "There was no clear difference with “server apache rather than nginx”."
     assert "(untested)" in effects.section(study_of(invent(tmp_path / "b", "quick", "repeats=1"))).findings[-1]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "words"), [(-6.2, 3, "one of up to 7% could hide"), (-1687, 1684, "too few, or differ too much")]
+)
+def test_finding_no_drift_comes_with_how_much_could_have_been_missed(low, high, words):
+    assert words in health.drift_verdict([Drift({}, "server", True, [], [], (low + high) / 2, low, high, shown=False)])
 
 
 def test_drift_and_clusters_are_warned_of(tmp_path):

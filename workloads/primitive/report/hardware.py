@@ -93,6 +93,11 @@ def _verdict(point: BreakEven) -> str:
 
 
 def _finding(study: Study, points: Sequence[BreakEven]) -> str:
+    if not study.repeated:
+        return (
+            "Single runs cannot show for sure whether hardware saves energy. Its gains in "
+            f"{counted(len(points), 'comparison')} with software are below."
+        )
     tally = Counter(_FINDINGS.get(each.pays, "surely saves energy from some size on") for each in points)
     counts = listed([f"{words} in {count}" for words, count in tally.most_common()])
     return f"Of {counted(len(points), 'comparison')} with software, hardware {counts}."
