@@ -44,8 +44,8 @@ class Pulses(Workload):
     needs = shell_on()
     factors = (
         Factor("node", "server", choice(*ROLES, "none"), aliases=("role",)),
-        Factor("busy", 0.02, seconds(0.0001, 60), unit="s"),
-        Factor("interval", 0.5, seconds(0.01, 3600), unit="s"),
+        Factor("busy", 0.02, seconds(0.0001, 60), unit="s", with_unit=True),
+        Factor("interval", 0.5, seconds(0.01, 3600), unit="s", with_unit=True),
         Factor("pulses", 4, count(1, 10_000)),
     )
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from gatewatt.testbed.campaign.file import load_campaign
 from gatewatt.testing import FakeBench, Requests
 from gatewatt.workloads.pulses.analysis import judge
 from tests.commands import gatewatt
@@ -37,3 +38,8 @@ def test_the_virtual_bench_has_no_bias():
     assert [each["check"] for each in found] == ["known", "null", "null"] * 2
     for known in found[::3]:  # 20 ms of a core that draws 0.5 W
         assert float(re.search(r"reads ([\d.]+) mJ", known["finding"])[1]) == pytest.approx(10, rel=0.1)
+
+
+def test_the_known_loads_times_are_shown_with_their_units():
+    campaign = load_campaign("known-loads")
+    assert campaign.description.format_cell(campaign.cells[0], ["busy", "interval"]) == "busy 20 ms, interval 500 ms"
