@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.witness import ROLES, Witness
 from gatewatt.power.trace import read_trace
 from gatewatt.testbed.bench.inventory import read_inventory
-from gatewatt.testbed.results.energy import EVENTS
+from gatewatt.testbed.results.energy import read_events
 from gatewatt.testbed.results.folder import TRACE, Folder
 from gatewatt.testbed.results.record import Run, Window
 from gatewatt.testbed.views.destination import open_destination
@@ -62,8 +62,8 @@ def against_witness(out: Path, witness: Witness, roles: dict[str, str]) -> Itera
         }
         for run in alike:
             yield from ((run, complaint) for complaint in _traffic(run, witness, alike))
+            waits = _waits(Folder(out).run_folder(run.id))
             for channel, role in roles.items():
-                waits = _waits(Folder(out).run_folder(run.id))
                 watts = statistics.median([witness.steady_watts(role, wait) for wait in waits] or [standing[role]])
                 for kind, found, true, allowed in _energies(run, channel, witness, role, watts):
                     errors[channel, kind].append((abs(found / true - 1), allowed / true))
@@ -78,9 +78,7 @@ def against_witness(out: Path, witness: Witness, roles: dict[str, str]) -> Itera
 
 def _waits(folder: Path) -> list[Window]:
     """Those between a sparse load's events. They show a server's standing work far better than a short idle window."""
-    if not (folder / EVENTS).exists():
-        return []
-    events = np.loadtxt(folder / EVENTS, np.int64, delimiter=",", skiprows=1, ndmin=2).tolist()
+    events = read_events(folder).tolist()
     waits = (Window(end_ns, start_ns) for (_, end_ns), (start_ns, _) in pairwise(events))
     return [wait for wait in waits if wait.seconds > _SHORTEST_WAIT_SECONDS]
 

@@ -43,6 +43,12 @@ def write_events(folder: Path, events: Sequence[Window]) -> None:
         )
 
 
+def read_events(folder: Path) -> Spans:
+    if not (folder / EVENTS).exists():
+        return np.empty((0, 2), np.int64)
+    return np.loadtxt(folder / EVENTS, np.int64, delimiter=",", skiprows=1, ndmin=2)
+
+
 def with_energy(run: Run, trace_path: Path | None) -> Run:
     """For a run whose load succeeded: adds its channels by its own method, and sets its status and reason."""
     assert run.window
@@ -69,7 +75,7 @@ def with_energy(run: Run, trace_path: Path | None) -> Run:
         if result.joules is not None and sum(idle.samples for idle in idles) >= MIN_SAMPLES:
             if run.method == 1:
                 result = _subtract_idle_before(result, channel, load, idles[0])
-            elif net := _net(run, channel, trace_path.with_name(EVENTS)):
+            elif net := _net(run, channel, read_events(trace_path.parent)):
                 result = _subtract_idle_around(result, header, channel, load, idles[0], *net)
         results[header.name] = replace(result, stalled=run.method > 1 and bad is not None and stalled(bad))
     reason = "; ".join(dict.fromkeys(faults or notes))
@@ -118,14 +124,13 @@ def _subtract_idle_before(result: ChannelResult, channel: Channel, load: Energy,
     )
 
 
-def _net(run: Run, channel: Channel, events_path: Path) -> tuple[AboveIdle, int] | None:
+def _net(run: Run, channel: Channel, events: Spans) -> tuple[AboveIdle, int] | None:
     """By the load's events where it has them, and how many those were."""
     assert run.idle_window and run.idle_after_window
     active = run.active_windows[channel.name]
     whole = above_idle(Area(channel), _spans(active), _spans(run.idle_window, run.idle_after_window))
-    if not whole or not events_path.exists():
+    if not whole or not len(events):
         return whole and (whole, 0)
-    events = np.loadtxt(events_path, np.int64, delimiter=",", skiprows=1, ndmin=2)
     margin_ns = blur_ns(channel.period_ns) + max(
         uncertainty_ns(run.clocks, role) for role in run.clocks if role != "capture"
     )

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ...pcap.frames import Ints
 from ...pcap.radio.model import energy_of_exchanges, energy_repeated
 from ...pcap.radio.profile import Profile, read_profile
 from ...pcap.radio.traffic import Traffic, read_traffic
 from ...workloads.failures import RunFailed, TooSlow
 from .clocks import capture_to_meter_ns, uncertainty_ns
-from .energy import EVENTS
+from .energy import read_events
 from .folder import CAPTURE
 from .record import Run
 
@@ -37,7 +36,7 @@ def radio_columns(profile: Profile, folder: Path, run: Run) -> dict[str, float]:
     if not (len(traffic.time_ns) and run.operations):
         raise RunFailed("the capture shows no frame during the load, so the radio cannot be modelled; check the port")
     whole = energy_repeated(profile, traffic, period_ns)
-    exchanges, seconds = energy_of_exchanges(profile, traffic, period_ns, events_of(folder))
+    exchanges, seconds = energy_of_exchanges(profile, traffic, period_ns, read_events(folder))
     return {
         "radio_joules": whole.joules / run.operations,
         "radio_wakeups": whole.wakeups / run.operations,
@@ -55,9 +54,3 @@ def _on_meter_clock(traffic: Traffic, run: Run) -> Traffic:
     late_ns = sum(uncertainty_ns(run.clocks, role) for role in {"capture", "client"} & run.clocks.keys())
     since_first = np.interp(traffic.time_ns - ends[0], ends - ends[0], (0, last - first)).round().astype(np.int64)
     return replace(traffic, time_ns=first + late_ns + since_first)
-
-
-def events_of(folder: Path) -> Ints:
-    if not (folder / EVENTS).exists():
-        return np.empty((0, 2), np.int64)
-    return np.loadtxt(folder / EVENTS, np.int64, delimiter=",", skiprows=1, ndmin=2)

@@ -15,8 +15,9 @@ from ....workloads.failures import RunFailed
 from ....workloads.values import Cell
 from ..cells import first_stage
 from ..detection import Sample, as_terms, net_energy, samples, weighted_sum
+from ..energy import read_events
 from ..folder import Folder
-from ..radio import events_of, kept_profile, radio_columns
+from ..radio import kept_profile, radio_columns
 from ..radio_cost import RadioCost
 from ..record import Run
 from ..statistics import in_block
@@ -164,5 +165,5 @@ class Operations:
             return None if (seconds := run.results.get("latency_seconds")) is None else float(seconds)
         if not self._advisor.interval_seconds(run.cell):
             return (run.window.seconds - (run.tail_seconds or 0)) * self._reader.concurrency(run.cell) / run.operations
-        events = events_of(self._folder.run_folder(run.id))
+        events = read_events(self._folder.run_folder(run.id))
         return float(np.median(np.diff(events))) / 1e9 * len(events) / run.operations if len(events) else None
