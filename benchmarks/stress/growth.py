@@ -19,10 +19,9 @@ def footprints(pid: int) -> Footprints:
     """Of a process and all below it. InfluxDB is not ours."""
     found: Footprints = defaultdict(lambda: np.zeros(3))
     for member in (pid, *(each for each, _ in descendants(pid))):
-        with contextlib.suppress(OSError, TypeError):
-            name, kilobytes = re.search(
-                r"Name:\s*(.*?)\n.*VmRSS:\s*(\d+)", Path(f"/proc/{member}/status").read_text(), re.DOTALL
-            ).groups()
+        with contextlib.suppress(OSError, TypeError):  # it is ending
+            status = Path(f"/proc/{member}/status").read_text()
+            name, kilobytes = (re.search(field, status)[1] for field in (r"Name:\s*(.*)", r"VmRSS:\s*(\d+)"))
             module = re.search(r"^\S*python\S* .*?-m gatewatt\S*\.(\w+)", command_line(member))
             descriptors = len(list(Path(f"/proc/{member}/fd").iterdir()))
             found[module[1] if module else name] += (1, descriptors, int(kilobytes) / 1000)
