@@ -20,11 +20,10 @@ def test_an_interruption_leaves_no_process_and_loses_no_run(tmp_path, number, st
     with_influxd = [word for word in CAMPAIGN if word not in ("--influx", "off")]
     arguments = ("run", *with_influxd, "--set", "repeats=4", "--out", tmp_path)
     with started(*arguments) as controller:
-        wait_for(lambda: "Live page" in controller.said())  # an influxd before this only tells its version
-        wait_for(lambda: "influxd" in descendants(controller.pid).values())  # it starts at a low priority
-        wait_for(lambda: progress(tmp_path).get("done") and progress(tmp_path)["phase"] == "load")
-        family = wait_for(lambda: "siege" in (found := descendants(controller.pid)).values() and found)
-        assert {"nginx", "influxd"} <= set(family.values())
+        wait_for(lambda: progress(tmp_path).get("done"))
+        # All at one moment: siege runs only under load, and a new influxd is restarted once it has its users.
+        at_work = {"siege", "nginx", "influxd"}
+        family = wait_for(lambda: at_work <= set((found := descendants(controller.pid)).values()) and found)
         finished = table(tmp_path / "runs.csv")
         (os.killpg if number == signal.SIGINT else os.kill)(controller.pid, number)
         assert controller.wait(60) == status
