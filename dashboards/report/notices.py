@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...testbed.results.clusters import Cluster
-from ...testbed.results.detection import RESOLVE
+from ...testbed.results.detection import remedy
 from ...testbed.results.formatting import below, counted, listed, rounded, upper_limits
 from ...testbed.results.health import Health
 from . import words
@@ -92,14 +92,14 @@ def _outliers(study: Study, health: Health) -> Iterator[str]:
 
 def _undetected(study: Study) -> Iterator[str]:
     for channel in study.channels if study.loaded else ():
+        nets = [study.comparer.series([values], [channel], net=True).net for values in study.comparer.groups]
         if limits := upper_limits(study.cells, f"{channel}_net_joules_per_operation"):
             size = f" ({below(max(limits))} per {study.operation}, {study.energy_label})" * any(limits)
             yield (
                 f"the work added too little energy to detect on {study.subject(channel)} in {len(limits)} of "
                 f"{counted(len(study.cells), 'configuration')}{size}. An energy under this detection limit enters no "
-                f"ratio. {RESOLVE}"
+                f"ratio. {remedy(nets)}"
             )
-        nets = (study.comparer.series([values], [channel], net=True).net for values in study.comparer.groups)
         if negative := sum(bool(net and net.negative) for net in nets):
             yield (
                 f"{study.subject(channel)} drew clearly less power during the work than at rest in "

@@ -241,7 +241,7 @@ def _open_points(found: "Comparison", sides: Sequence[str]) -> Iterator[str]:
 
 
 def _conclude(found: "Comparison", limit: str, strict: bool) -> tuple[str, type[GatewattError] | None]:
-    from ..results.detection import RESOLVE
+    from ..results.detection import remedy
     from .compare_output import tally
 
     changes = found.changes
@@ -250,7 +250,8 @@ def _conclude(found: "Comparison", limit: str, strict: bool) -> tuple[str, type[
         return f"regression, with a limit of {limit}: {counts}", Failure
     if "better" not in outcomes and not any(change.ratio and change.ratio.low is not None for change in changes):
         if all(change.undetected for change in changes):
-            return f"nothing could be compared: every cell is under the detection limit. {RESOLVE}.", BadInput
+            advice = remedy(net for change in changes for net in change.nets)
+            return f"nothing could be compared: every cell is under the detection limit. {advice}.", BadInput
         if not any(change.repeats for change in changes):
             return f"nothing could be compared: there is {changes[0].reason}.", BadInput
         return "nothing could be compared: no cell has an interval. Run both again with more repeats.", BadInput

@@ -10,7 +10,6 @@ from .record import Run
 
 # In standard errors of a measurement of nothing: 5% false alarms, and 5% of loads of this size missed (Currie, 1968).
 LIMIT_ERRORS = 3.29
-RESOLVE = "To resolve it, measure more operations in each run (raise min_seconds), or raise repeats"
 
 
 @dataclass(frozen=True)
@@ -19,6 +18,7 @@ class NetEnergy:
 
     estimate: statistics.Estimate
     detection_limit: float | None  # None for runs of method 1, unless they show that they are noise
+    resolution: float = 0  # the meter's, under which no repeats bring the limit
 
     @property
     def detected(self) -> bool:
@@ -42,7 +42,7 @@ class NetEnergy:
 
     def times(self, factor: float) -> "NetEnergy":
         limit = self.detection_limit and self.detection_limit * factor
-        return NetEnergy(self.estimate.through(lambda joules: joules * factor), limit)
+        return NetEnergy(self.estimate.through(lambda joules: joules * factor), limit, self.resolution * factor)
 
 
 @dataclass(frozen=True)
@@ -81,9 +81,9 @@ def net_energy(repeats: Sequence[Sample], first_stage: int | None = None) -> Net
     if min(values) <= 0 and not estimate.within(0, math.inf):
         limit = max(limit or 0, *(abs(end) for end in (estimate.value, estimate.low, estimate.high) if end is not None))
     if not (undetected := max(sample.undetected for sample in repeats)):
-        return NetEnergy(estimate, limit)
+        return NetEnergy(estimate, limit, resolution)
     limit = max(limit or 0, undetected)
-    return NetEnergy(estimate.widened(undetected) if estimate.value > limit else estimate, limit)
+    return NetEnergy(estimate.widened(undetected) if estimate.value > limit else estimate, limit, resolution)
 
 
 def as_terms(repeats: Sequence[Sample], first_stage: int | None = None) -> list[Sample]:
@@ -116,3 +116,13 @@ def distinguishable(first: NetEnergy, second: NetEnergy) -> bool:
     """Whether their difference is itself above the detection limit."""
     limit = math.hypot(first.detection_limit or 0, second.detection_limit or 0)
     return abs(first.estimate.value - second.estimate.value) > limit
+
+
+def remedy(nets: Iterable[NetEnergy | None]) -> str:
+    """How to resolve those of these energies that are under their limits."""
+    too_fine = [net.resolution > max(0, net.estimate.value) for net in nets if net and not net.detected]
+    longer = "To resolve it, measure more operations in each run (raise min_seconds), or raise repeats"
+    finer = "under the meter's resolution, so longer runs and more repeats will not help. That takes a finer meter"
+    if not any(too_fine):
+        return longer
+    return f"It is {finer}" if all(too_fine) else f"{longer}. In some cases, though, it is {finer}"

@@ -153,7 +153,8 @@ def test_a_campaign_leaves_out_what_the_bench_lacks_and_reports_the_rest(tmp_pat
         assert float(cell["server_net_joules_per_byte"]) == pytest.approx(each / int(cell["size"]))
     page = (tmp_path / "results/report.html").read_text()
     assert "Hardware against software" in page and "ecdh-p160*" in page and "for comparison only" in page
-    assert "makes no sure saving" not in page, "single runs cannot show that either"
+    assert "makes no sure saving" not in page and ">not sure<" not in page, "single runs cannot show that either"
+    assert ">untested<" in page
     assert (tmp_path / "results/figures/cipher-energy-memory.svg").exists()
 
 

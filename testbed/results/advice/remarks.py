@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ....workloads.advice import Snippet
 from ....workloads.description import quantity
-from ..detection import RESOLVE
+from ..detection import remedy
 from ..formatting import counted, rounded, with_unit
 from .choice import BACK_TO_BACK, CONCURRENCY, INTERVAL, PINGS
 from .needs import LATENCY, Needs
@@ -76,12 +76,13 @@ def warnings(advice: Advice, needs: Needs, use: Use) -> Iterator[str]:
     if advice.unranked:
         yield (
             f"{len(advice.unranked)} of {counted(len(choices), 'configuration')} cannot be ranked: the energy "
-            f"is under the detection limit. {RESOLVE}"
+            f"is under the detection limit. {remedy(choice.cost for choice in advice.unranked)}"
         )
-    if partly := sum(bool(hidden_sides(choice)) for choice in advice.ranked):
+    if partly := [choice for choice in advice.ranked if hidden_sides(choice)]:
+        sides = (side for choice in partly for side in choice.sides.values())
         yield (
-            f"in {counted(partly, 'ranked configuration')}, one side is under its detection limit. The sum of both "
-            f"sides is above its own limit, and its interval allows for the hidden side. {RESOLVE}"
+            f"in {counted(len(partly), 'ranked configuration')}, one side is under its detection limit. The sum of "
+            f"both sides is above its own limit, and its interval allows for the hidden side. {remedy(sides)}"
         )
     if advice.conditions:
         chosen = reader.description.format_cell(advice.conditions)

@@ -180,7 +180,7 @@ def test_advice_lists_it_unranked_and_gives_it_no_days(folder):
     done = call(advise, folder.path, *flags)
     assert re.search(r"\n-  .*ecdsa-p256 .* below 40 µJ +below 57 mJ +- +unranked", done.stdout)
     assert "Cheapest" not in done.stdout and "An unranked one may cost less" in done.stdout
-    assert "raise min_seconds" in done.stderr
+    assert "That takes a finer meter" in done.stderr
     rows = advice(folder, *flags)
     assert [(row["rank"], row["server_days"] is None) for row in rows.values()] == [(1, False), (None, True)]
     assert abs(rows["ecdsa-p256"]["net_joules_per_connection"]) < rows["ecdsa-p256"]["server_detection_limit_joules"]
@@ -241,3 +241,22 @@ def test_compare_is_no_pass_if_all_is_noise(tmp_path):
     path = invent(tmp_path / "r", *NGINX, edit=faint(bool, SIDES)).path
     done = call(compare, path, path, "--energy", "net")
     assert (done.status, "every cell is under the detection limit" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("noisy", "longer", "finer"),
+    [({"http", "ecdsa-p256"}, True, False), ({"http"}, True, True), (set(), False, True)],
+    ids=["noise", "both", "resolution"],
+)
+def test_longer_runs_are_advised_only_where_noise_sets_the_limit(tmp_path, noisy, longer, finer):
+    def with_noise_alone(run):
+        channels = {side: replace(result, resolution_joules=0) for side, result in run.channels.items()}
+        return replace(run, channels=channels) if run.cell["security"] in noisy else run
+
+    def edit(runs):
+        return [with_noise_alone(with_limit(run, 40e-6, server=1e-6, client=1e-6)) for run in runs]
+
+    folder = invent(tmp_path / "r", *NGINX, "security=http,ecdsa-p256", edit=edit)
+    compared = call(compare, folder.path, folder.path, "--energy", "net").stderr
+    for said in (" ".join(warnings(study_of(folder))), compared):
+        assert ("raise min_seconds" in said, "a finer meter" in said) == (longer, finer)

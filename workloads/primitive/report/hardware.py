@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ....dashboards.report.dots import Dot, dot_figure
 from ....dashboards.report.section import Plot, Section, Table
 from ....dashboards.report.study import Study
+from ....dashboards.report.words import GRADES
 from ....testbed.results.formatting import counted, listed, ratio_with_interval
 from ...description import byte_size
 from ..analysis import BreakEven
@@ -54,7 +55,7 @@ def section(study: Study) -> Section | None:
             "hardware-pays",
             f"Where hardware saves {energy}.{key}",
             [*labels, "it pays"],
-            [[*_names(each), _verdict(each)] for each in points],
+            [[*_names(each), _verdict(each) if study.repeated else GRADES["untested"]] for each in points],
             4,
         ),
         Table("hardware-gains", f"Gains in time and in {energy}.{key}", [*labels, "size", "time", "energy"], rows, 4),
