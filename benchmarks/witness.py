@@ -22,7 +22,7 @@ from tests.processes import command_line, descendants
 ROLES = ("server", "client")
 _STEP_SECONDS = 0.01
 _TAPER_STEPS = 100
-_MARGIN_NS = 25_000_000  # the client is quiet for twice this on both sides of a window
+_MARGIN_NS = 25_000_000  # most clients are quiet for twice this on both sides of a window
 
 
 @dataclass(frozen=True)
@@ -118,10 +118,13 @@ class Witness:
         `standing_watts` is the work that never stops, such as that of a board's own sampler.
         """
         assert run.window and run.idle_after_window
-        end_ns = run.window.end_ns - round((run.tail_seconds or 0) * 1e9) + _MARGIN_NS
+        # The method leaves out the start-up and exit of our generator, which touch the window unless it is paced.
+        crowded = role == "client" and run.cell.get("generator") == "builtin" and not run.cell["rate"]
+        margin_ns = 0 if crowded else _MARGIN_NS
+        end_ns = run.window.end_ns - round((run.tail_seconds or 0) * 1e9) + margin_ns
         if role == "server" and run.cell.get("session") != "keep-alive":  # closing that is no part of the load
             end_ns = run.idle_after_window.end_ns
-        span = Window(run.window.start_ns - _MARGIN_NS, end_ns)
+        span = Window(run.window.start_ns - margin_ns, end_ns)
         return self.during(role, span) - standing_watts * span.seconds
 
     def _note(self, totals: dict[str, float]) -> None:

@@ -30,19 +30,20 @@ def footprints(pid: int) -> Footprints:
 
 
 def stayed_level(levels: dict[str, list[Footprints]], runs: int) -> bool:
-    """Cells differ in how much they start, and a leak raises the least of them, so the lower quartile is compared."""
-    print("Processes, descriptors and MB, in each quarter of the time:")
+    """A leak raises both the lower and the upper quartile. Another mix of cells and faults seldom moves both."""
+    print("The lower quartile of processes, descriptors and MB, in each quarter of the time:")
     level = True
     for host, readings in levels.items():
         parts = np.array_split(np.array(readings), 4)
         for program in sorted({program for reading in readings for program in reading}):
             seen = [[reading[program] for reading in part if program in reading] for part in parts]
-            quarters = [np.quantile(part, 0.25, axis=0) if part else np.zeros(3) for part in seen]
+            quarters = [np.quantile(part, (0.25, 0.75), axis=0) if part else np.zeros((2, 3)) for part in seen]
             # A program that only passes by is not judged, but one that is left behind is soon in every reading.
             if not all(seen) and len(seen[3]) < len(parts[3]):
                 continue
-            grew = not seen[1] or any(quarters[3] - quarters[1] > _ALLOWED_GROWTH + _ALLOWED_FOR_A_RUN * runs / 2)
-            shown = " | ".join(" ".join(f"{value:4.0f}" for value in quarter) for quarter in quarters)
+            rise = (quarters[3] - quarters[1]).min(axis=0)
+            grew = not seen[1] or any(rise > _ALLOWED_GROWTH + _ALLOWED_FOR_A_RUN * runs / 2)
+            shown = " | ".join(" ".join(f"{value:4.0f}" for value in lower) for lower, _ in quarters)
             print(f"  {host:10} {program:16} {shown}{'  GREW' * grew}")
             level &= not grew
     return level

@@ -1,6 +1,7 @@
 """Whether a run that is `ok` is also right."""
 
 import math
+import pickle
 import re
 import statistics
 from collections import Counter, defaultdict
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.witness import ROLES, Witness
+from benchmarks.witness import Witness
 from gatewatt.power.trace import read_trace
 from gatewatt.testbed.bench.inventory import read_inventory
 from gatewatt.testbed.results.energy import read_events
@@ -26,6 +27,7 @@ TOTAL_ERROR, NET_ERROR, LATENCY_ERROR = 0.02, 0.05, 0.1
 # The network is silent for longer than this on both sides of a window. A device sends one reading shortly before.
 _WEB_SILENT_NS, _DEVICE_SILENT_NS = 100_000_000, 25_000_000
 _SHORTEST_WAIT_SECONDS = 0.3
+_LONG_IDLE_SECONDS = 2
 
 
 def good_runs(out: Path) -> list[Run]:
@@ -52,19 +54,17 @@ def none_wrong(complaints: Iterator[tuple[Run, str]]) -> bool:
 
 def against_witness(out: Path, witness: Witness, roles: dict[str, str]) -> Iterator[tuple[Run, str]]:
     """`roles` says whose power each channel shows."""
+    out.with_suffix(".witness").write_bytes(pickle.dumps(witness))  # to look into a wrong run without another trial
     cells = defaultdict(list)
     for run in good_runs(out):
         cells[tuple(run.cell.values())].append(run)
     errors = defaultdict(list)
     for alike in cells.values():
-        standing = {
-            role: statistics.median(witness.steady_watts(role, run.idle_window) for run in alike) for role in ROLES
-        }
         for run in alike:
             yield from ((run, complaint) for complaint in _traffic(run, witness, alike))
-            waits = _waits(Folder(out).run_folder(run.id))
+            idle = _waits(Folder(out).run_folder(run.id)) or idle_windows(run, alike)
             for channel, role in roles.items():
-                watts = statistics.median([witness.steady_watts(role, wait) for wait in waits] or [standing[role]])
+                watts = statistics.median(witness.steady_watts(role, window) for window in idle)
                 for kind, found, true, allowed in _energies(run, channel, witness, role, watts):
                     errors[channel, kind].append((abs(found / true - 1), allowed / true))
                     if not abs(found - true) <= allowed:
@@ -74,6 +74,13 @@ def against_witness(out: Path, witness: Witness, roles: dict[str, str]) -> Itera
         error, allowed = np.transpose(pairs)
         shares = " | ".join(f"{each:.2%}" for each in (np.median(error), max(error), np.median(allowed)))
         print(f"| {channel} | {kind} | {len(pairs)} | {shares} |")
+
+
+def idle_windows(run: Run, alike: list[Run]) -> list[Window]:
+    """Standing work drifts, so a run's own are best. Short ones show a timer's ticks too coarsely, and are pooled."""
+    if run.idle_window.seconds >= _LONG_IDLE_SECONDS:
+        return [run.idle_window, run.idle_after_window]
+    return [each.idle_window for each in alike]
 
 
 def _waits(folder: Path) -> list[Window]:
