@@ -46,6 +46,8 @@ def _bars(study: Study, cells: Sequence[Row], columns: Mapping[str, str], label:
     for number, start in enumerate(starts[:MAX_BAR_FIGURES], 1):
         part = cells[start : start + MAX_BARS]
         which = f" Cells {start + 1} to {start + len(part)} of {len(cells)}." if len(starts) > 1 else ""
+        if number == MAX_BAR_FIGURES < len(starts):
+            which += " The rest are in the table alone."
         caption = f"{label}. {study.whiskers}{which} {limit_key(part)}".strip()
         yield Plot(f"-{number}" if number > 1 else "", caption, bar_figure(study, part, columns, label, scale))
 

@@ -73,7 +73,7 @@ def _devices(manifest: Manifest, runs: Sequence[Run]) -> dict[str, str]:
     found = {name: "microcontroller" for name in manifest.meters if runs and all(name in run.modelled for run in runs)}
     if workload and len(workload.roles) == 1:
         small = runs and all(advisor.on_microcontroller(workload.complete(run.cell)) for run in runs)
-        found.setdefault(workload.roles[0], "microcontroller" if small else "device")
+        found[workload.roles[0]] = "microcontroller" if small else "device"
     return found
 
 

@@ -138,9 +138,14 @@ class Study:
     @property
     def compared(self) -> str:
         """The factors that vary, in words, such as "server (nginx and apache)"."""
-        values = ([self.format_value(name, each) for each in self.factors[name]] for name in self.varied)
+        values = ([self.format_value(name, each) for each in self._measured_values(name)] for name in self.varied)
         parts = [f"{name.replace('_', ' ')} ({listed(each)})" for name, each in zip(self.varied, values, strict=True)]
         return listed(parts, len(parts)) if parts else ""
+
+    def _measured_values(self, name: str) -> list[Any]:
+        """Without those that the bench lacked. A cell may hold what a value resolved to, so then all are given."""
+        asked, measured = self.factors[name], {cell[name] for cell in self.cells} - {None}
+        return [value for value in asked if value in measured or not measured or not measured <= set(asked)]
 
     @property
     def fixed(self) -> str:

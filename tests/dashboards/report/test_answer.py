@@ -358,3 +358,10 @@ def test_a_users_program_is_judged_by_its_traffic_and_an_anonymous_server_is_not
     text = said(study_of(invent(tmp_path / "r", str(path), truth=truth, edit=lambda runs: list(map(seen, runs)))))
     assert text.startswith("The cheapest secure choice is “b”.") and "judged from the traffic alone" in text
     assert "left out as insecure: an anonymous key exchange" in text
+
+
+def test_a_value_that_was_never_measured_is_not_said_to_be_compared(tmp_path):
+    study = study_of(invent(tmp_path / "r", *NGINX, "security=http,rsa-2048,ecdsa-p256"))
+    assert study.compared == "security (http, rsa-2048 and ecdsa-p256)"
+    lacking = replace(study, cells=[cell for cell in study.cells if cell["security"] != "rsa-2048"])
+    assert lacking.compared == "security (http and ecdsa-p256)"
