@@ -6,6 +6,7 @@ import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -59,12 +60,13 @@ def against_witness(out: Path, witness: Witness, roles: dict[str, str]) -> Itera
     for run in good_runs(out):
         cells[tuple(run.cell.values())].append(run)
     errors = defaultdict(list)
+    steady_watts = cache(witness.steady_watts)  # the runs of a cell share their pooled windows
     for alike in cells.values():
         for run in alike:
             yield from ((run, complaint) for complaint in _traffic(run, witness, alike))
             idle = _waits(Folder(out).run_folder(run.id)) or idle_windows(run, alike)
             for channel, role in roles.items():
-                watts = statistics.median(witness.steady_watts(role, window) for window in idle)
+                watts = statistics.median(steady_watts(role, window) for window in idle)
                 for kind, found, true, allowed in _energies(run, channel, witness, role, watts):
                     errors[channel, kind].append((abs(found / true - 1), allowed / true))
                     if not abs(found - true) <= allowed:

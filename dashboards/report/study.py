@@ -145,7 +145,9 @@ class Study:
     def _measured_values(self, name: str) -> list[Any]:
         """Without those that the bench lacked. A cell may hold what a value resolved to, so then all are given."""
         asked, measured = self.factors[name], {cell[name] for cell in self.cells} - {None}
-        return [value for value in asked if value in measured or not measured or not measured <= set(asked)]
+        if measured and measured <= set(asked):
+            return [value for value in asked if value in measured]
+        return list(asked)
 
     @property
     def fixed(self) -> str:
