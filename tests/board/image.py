@@ -2,13 +2,14 @@
 
 from tests.hosts.images import debian_root
 
-# The guest is too slow for a large install, so most of what the roles ask for is on the card already.
+# The guest is too slow for a large install, so the card has all that the roles ask for, except Siege.
 PACKAGES = (
     *("linux-image-armmp", "systemd-sysv", "systemd-timesyncd", "udev", "dbus", "libpam-systemd", "kmod", "cron"),
     *("apache2", "openssl", "python3-smbus2", "i2c-tools", "device-tree-compiler", "nginx"),
     *("gcc", "libc6-dev", "libssl-dev", "libmbedtls-dev", "libwolfssl-dev", "libtomcrypt-dev", "libtommath-dev"),
     *("nettle-dev", "valgrind", "libzstd-dev", "zlib1g-dev"),
-    *("mosquitto", "mosquitto-dev", "libmosquitto-dev", "libcoap3-dev"),
+    *("mosquitto", "mosquitto-dev", "libmosquitto-dev", "libcoap3-dev", "libcurl4-openssl-dev"),
+    *("ethtool", "wireshark-common"),
 )
 INITRAMFS = """
 mkdir -p "$1/etc/initramfs-tools/conf.d"
