@@ -22,10 +22,11 @@ class Dot:
         return (self.amount.value or 0) if self.amount.limit is None else 0
 
 
-def dot_figure(panels: Mapping[str, Sequence[Dot]], label: str) -> Figure:
-    """Rows and series keep the order in which they first come. What is not above zero cannot be drawn."""
+def dot_figure(panels: Mapping[str, Sequence[Dot]], label: str, order: Sequence[str] = ()) -> Figure:
+    """Rows, and any series that `order` lacks, keep the order in which they come. Only what is above zero is drawn."""
     everything = [dot for dots in panels.values() for dot in dots]
-    rows, series = (list(dict.fromkeys(getattr(dot, name) for dot in everything)) for name in ("row", "series"))
+    rows = list(dict.fromkeys(dot.row for dot in everything))
+    series = list(dict.fromkeys([*order, *(dot.series for dot in everything)]))
     row_inches = max(0.1 + 0.035 * len(series), 0.15 * max(len(row.splitlines()) for row in rows) + 0.03)
     figure = Figure(figsize=(WIDTH_INCHES, 1.3 + row_inches * len(rows)), layout="constrained")
     grid = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
@@ -59,14 +60,9 @@ def dot_figure(panels: Mapping[str, Sequence[Dot]], label: str) -> Figure:
             rank = series.index(dot.series)
             low = max(dot.amount.low or 0, grid[0].get_xlim()[0])
             axes.hlines(height(dot), low, dot.amount.high, color=COLOURS[rank % len(COLOURS)], linewidth=0.8)
-    plain_logarithmic(grid[0].xaxis, subs=(1,) if _decades(everything) > 2 else (1, 2, 5))
+    plain_logarithmic(grid[0].xaxis)
     grid[0].set_yticks(range(len(rows)), rows, parse_math=False)
     grid[0].set_ylim(len(rows) - 0.5, -0.5)
     grid[len(grid) // 2].set_xlabel(label, parse_math=False, x=0.5 if len(grid) % 2 else 0)
     add_legend(figure, {name: line for name, line in legend.items() if name} | key)
     return figure
-
-
-def _decades(dots: Sequence[Dot]) -> int:
-    values = [value for dot in dots if (value := dot.amount.limit or dot.value) > 0]
-    return len(str(round(max(values) / min(values)))) if values else 0

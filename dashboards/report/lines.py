@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Affine2D, offset_copy
 
 from ...testbed.results.formatting import Row, extent, upper_limit
@@ -131,11 +131,22 @@ def mark_single_runs(
     return {SINGLE_RUN: Line2D([], [], **style)}
 
 
-def plain_logarithmic(axis: Axis, subs: Sequence[float] = (1, 3)) -> None:
+def plain_logarithmic(axis: Axis) -> None:
     """Labels a logarithmic axis with ordinary numbers."""
-    axis.set_major_locator(LogLocator(subs=subs))
+    axis.set_major_locator(_ReadableLogLocator())
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.12g}"))
+
+
+class _ReadableLogLocator(LogLocator):
+    """The roundest ticks of which three are in view."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
+        decades = LogLocator(numticks=7).tick_values(vmin, vmax)
+        choices = [[decade * sub for decade in decades for sub in subs] for subs in ((1,), (1, 3), (1, 2, 5))]
+        even = MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3).tick_values(vmin, vmax)
+        shown = ([tick for tick in ticks if vmin <= tick <= vmax] for ticks in (*choices, even))
+        return next((ticks for ticks in shown if len(ticks) >= 3), [])
 
 
 def _draw(

@@ -133,3 +133,4 @@ def test_a_campaign_has_the_models_time_and_energy_and_says_so(tmp_path):
     page = (tmp_path / "out/report.html").read_text()
     assert "ms (simulated)" in page and "700 to 1200" in page
     assert "costs the device" in page and "the microcontroller" not in page
+    assert "fixed size" in (tmp_path / "out/figures/secure-element-time.svg").read_text()

@@ -70,7 +70,7 @@ class Canvas:
         axes, scale, name = self.axes, self.scale, "x" if self.sideways else "y"
         if scale.logarithmic:
             axes.set(**{f"{name}scale": "log"})
-            plain_logarithmic(self.value_axis, (1,) if scale.high > 300 * scale.low else (1, 3))
+            plain_logarithmic(self.value_axis)
         else:
             self.value_axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
         if scale.high >= _LARGE and not (scale.logarithmic and scale.low < 1):

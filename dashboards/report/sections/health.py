@@ -113,7 +113,7 @@ def _kind(drift: Drift) -> str:
 
 def _change(drift: Drift) -> Number:
     ends = (drift.change_percent, drift.low_percent, drift.high_percent)
-    return Number("{:+.1f}% ({:+.1f} to {:+.1f})".format(*ends), *ends, unit="per cent")
+    return Number("{:+z.1f}% ({:+z.1f} to {:+z.1f})".format(*ends), *ends, unit="per cent")
 
 
 def _figure(study: Study, drifts: Sequence[Drift]) -> Figure:

@@ -95,7 +95,7 @@ def _scatter(costs: Sequence[Row], labels: dict[str, str]) -> Figure:
             axes.plot([least, most], [dearest * least / most, dearest], color="0.5", linewidth=0.7, zorder=0)
         axes.set(xscale="log", yscale="log", xlabel="million estimated cycles", ylabel=label)
         for axis in (axes.xaxis, axes.yaxis):
-            plain_logarithmic(axis, subs=(1,))
+            plain_logarithmic(axis)
         axes.grid(alpha=0.25)
     add_legend(figure, legend | key)
     return figure

@@ -38,7 +38,7 @@ def section(study: Study) -> Section | None:
         for cell in cells
     ]
     headings = ["algorithm", "size", "chip", *amounts, "published ms", "published µJ"]
-    dots = [Dot(row[0], row[1], row[3]) for row in rows[: shared.MAX_ROWS]]
+    dots = [Dot(row[0], row[1] or "fixed size", row[3]) for row in rows[: shared.MAX_ROWS]]
     figure = dot_figure({"Secure element": dots}, f"{time}, for an operation")
     return Section(
         "Secure element",

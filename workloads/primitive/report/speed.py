@@ -78,15 +78,16 @@ def _plots(study: Study, family: str, cells: Sequence[Row]) -> Iterator[Plot]:
             ]
             figure = line_figure(study, panels, "size", {"name": names}, f"n{unit}", scale=1e9, logarithmic=True)
         else:
+            shown = [cell for cell in cells if shared.name(cell) in names[: shared.MAX_ROWS]]
             dots = [
                 Dot(
                     shared.name(cell),
                     study.format_value("size", cell["size"]),
                     measured(cell, f"{stem}_per_operation", 1e6),
                 )
-                for cell in cells
-                if shared.name(cell) in names[: shared.MAX_ROWS]
+                for cell in shown
             ]
-            figure = dot_figure({title: dots}, f"µ{unit}, for an operation")
+            sizes = [study.format_value("size", size) for size in sorted({cell["size"] or 0 for cell in shown}) if size]
+            figure = dot_figure({title: dots}, f"µ{unit}, for an operation", order=sizes)
         cut = f" The first {shared.MAX_ROWS} of {len(names)} rows." if len(names) > shared.MAX_ROWS else ""
         yield Plot(f"{family}-{quantity}", f"{title}. {study.whiskers}{cut}{shared.key(cells)}", figure)

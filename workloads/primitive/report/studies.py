@@ -234,7 +234,7 @@ def _against_size(chosen: Sequence[Match], unit: str) -> Figure:
         axes.set(xscale="log", yscale="log", xlabel="bytes", title=f"built for {aim}")
         ticks = sorted({pair.entry.size or 0 for pair in pairs})
         plain_logarithmic(axes.xaxis)
-        plain_logarithmic(axes.yaxis, (1, 2, 5))
+        plain_logarithmic(axes.yaxis)
         axes.set_xticks(ticks)
         axes.grid(alpha=0.25)
     figure.axes[0].set_ylabel(f"for a byte: our {unit} (solid),\nYu's cycles (dashed)")
