@@ -119,6 +119,7 @@ class FakeRecorder:
         self.lost = lambda seconds: np.zeros(len(seconds), bool)  # which samples the sampler never takes
         self.sides = SIDES  # the channels that it writes
         self.unplugged = False
+        self.killed = False  # the sampler, for the rest of this run
         self.longest_pause = 0.0
         self.clock_uncertainty_ns = {}
         self._clock, self._boards, self._untidiness = clock, boards, untidiness
@@ -130,12 +131,18 @@ class FakeRecorder:
 
     @contextmanager
     def into(self, path: Path) -> Iterator[Header]:
+        self.killed = False
         with path.open("wb", buffering=0) as self._file:
             self._file.write(self.header.encode())
             try:
                 yield self.header
             finally:
                 self._file = None
+        self.check()
+
+    def check(self) -> None:
+        if self.killed:
+            raise Fault("the sampler stopped")
 
     def catch_up(self, time_ns: int) -> None:
         due_ns = time_ns - self._boards["meter"].ahead_ns + LATENCY_NS + 2 * PERIOD_NS
@@ -151,7 +158,7 @@ class FakeRecorder:
 
     def _write(self) -> None:
         edges_ns = np.arange(self._next_ns, self._clock.now_ns - LATENCY_NS, PERIOD_NS)
-        if len(edges_ns) < 2 or not self._file:
+        if len(edges_ns) < 2 or not self._file or self.killed:
             return
         self._next_ns, seconds = edges_ns[-1], edges_ns[1:] / SECOND
         for name in self.sides:

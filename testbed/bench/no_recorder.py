@@ -28,5 +28,8 @@ class NoRecorder:
     def catch_up(self, time_ns: int | None = None) -> None:
         """There are no samples to wait for."""
 
+    def check(self) -> None:
+        """There is no recording to stop."""
+
     def take_longest_pause(self) -> float:
         return 0.0

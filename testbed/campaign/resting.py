@@ -77,6 +77,7 @@ class Rest:
         began_ns, half_ns = self.now_ns(), round(self.durations.settling_seconds * 1e9)
         self._sleep_until(since_ns + half_ns)
         while True:
+            self.opened.recorder.check()
             now_ns = self.now_ns()
             watts = self.watts(Window(now_ns - max(half_ns, round(2 * _LEAST_LOOK_SECONDS * 1e9)), now_ns))
             settled = self.history.is_idle(watts, self._steps_watts) and self.history.is_cool(self._celsius())

@@ -136,6 +136,15 @@ def test_a_fault_pauses_the_campaign_until_the_bench_is_back(tmp_path, fault):
     assert attempts(bench) == ["failed", "ok"] and [event for event, _ in bench.notices] == ["paused"]
 
 
+def test_a_rest_does_not_wait_for_a_sampler_that_has_died(tmp_path):
+    bench = FakeBench(tmp_path, "repeats=1", "max_rest_seconds=600", load=Requests())
+    kill = once(lambda bench: setattr(bench.recorder, "killed", True))
+    bench.on_phase = lambda phase: phase == "probe" and kill(bench)
+    assert attempts(bench.run()) == ["failed", "ok"]
+    failed, repeated = bench.folder.runs()
+    assert failed.reason == "the sampler stopped" and repeated.started_ns - failed.started_ns < 30 * SECOND
+
+
 def test_a_fault_that_comes_while_a_busy_machine_is_waited_for_is_still_notified(tmp_path):
     def unplug_for_a_minute(bench):
         end_ns = bench.clock.now_ns + 60 * SECOND
