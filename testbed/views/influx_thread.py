@@ -1,5 +1,6 @@
 """The thread that keeps writing to InfluxDB through outages, and warns about them once."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable
@@ -43,6 +44,7 @@ class InfluxThread(threading.Thread):
             pause_seconds = 0.0
             while not self._ending.wait(pause_seconds):
                 pause_seconds = self._attempt(client, writer, ended=False)
+                gc.collect(1)  # a failed write's error holds its whole body, in a cycle
             if self._abandoned:
                 return
             writer.retry_incomplete()

@@ -35,7 +35,9 @@ def test_large_numbers_are_written_out_and_a_narrow_range_is_not_left_with_one_t
 
 def test_a_legend_lists_sizes_from_the_smallest(tmp_path):
     def edit(runs):
-        return [replace(run, results={"hardware": "none", "kernel_driver": "", "comparison_only": False}) for run in runs]
+        return [
+            replace(run, results={"hardware": "none", "kernel_driver": "", "comparison_only": False}) for run in runs
+        ]
 
     path = tmp_path / "sizes.yml"
     path.write_text("workload: primitive\nrepeats: 2\nfactors: {library: openssl, algorithm: sha-256, size: [512, 16]}")

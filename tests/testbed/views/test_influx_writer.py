@@ -1,3 +1,4 @@
+import gc
 import os
 import tracemalloc
 from contextlib import contextmanager
@@ -5,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from gatewatt.dashboards.influx.client import Client, Database, Unavailable
+from gatewatt.dashboards.influx.client import Client, Database, InfluxError, Unavailable
 from gatewatt.testbed.results.store import hold
 from gatewatt.testbed.views.influx_thread import InfluxThread
 from gatewatt.testbed.views.influx_writer import InfluxWriter
@@ -164,6 +165,23 @@ def test_a_refused_batch_gives_one_warning_and_is_made_good(recording, status):
 
     assert len(warnings) == 1 and f"HTTP {status}" in warnings[0]
     assert len({line for line in server.lines if line.startswith(b"power,")}) == recording.samples
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_failed_write_is_not_kept_in_memory(recording, status, request):
+    """Its error holds its whole body, and the follower seldom collects garbage by itself."""
+    refusals = [(status, {})]
+    recording.begin().draw(1, 100).end()
+    gc.collect()
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    with stand_in() as server:
+        server.answer = lambda body: refusals.pop() if refusals else None
+        feeding = InfluxThread(Source.of_campaign(recording.path), Database(server.url, token=TOKEN), [].append)
+        feeding.start()
+        wait_for(lambda: not refusals)
+        assert feeding.finish(60)
+    assert not [each for each in gc.get_objects() if issubclass(type(each), InfluxError) and server.url in str(each)]
 
 
 @pytest.mark.parametrize("version", ["v2.7.12", "3.4.1"])
