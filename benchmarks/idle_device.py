@@ -1,7 +1,7 @@
 """Light loads on the virtual bench, against the power model's own joules, which a witness reads without the sensor.
 
 As root, since the witness looks into the bench: .venv/bin/python -m benchmarks.idle_device [WORD]
-All cases take about an hour, two at a time. WORD picks those whose name has it.
+All cases take about 25 minutes, two at a time. WORD picks those whose name has it.
 """
 
 import sys
@@ -74,7 +74,7 @@ def measure(name: str) -> str:
         counts = f"{len(kept)} of {len(runs)} ok, {sum(run.operations for run in kept)} operations"
         limit = cell[f"{side}_detection_limit_joules"] * 1e3
         lines.append(
-            f"| {name} | {side} | {truth:.3f} | {mean:z.3f} ± {high - mean:.3f} | {error} | {limit:.3f} | {counts} |"
+            f"| {name} | {side} | {truth:z.3f} | {mean:z.3f} ± {high - mean:.3f} | {error} | {limit:.3f} | {counts} |"
         )
     return "\n".join(lines)
 

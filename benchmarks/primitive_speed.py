@@ -35,7 +35,8 @@ def peer_rate(said: str, index: int) -> float:
 
 
 def main() -> None:
-    print(f"{'':26}{'harness':>10}{'peer':>10}  ratio (target 0.85 to 1.15), in operations a second")
+    print("Operations a second in the best round, whose ratio should be 0.85 to 1.15.")
+    print(f"{'':26}{'harness':>10}{'peer':>10}  ratio  each one's worst round, as a share of its best")
     with open_bench(None) as bench, tempfile.TemporaryDirectory() as scratch:
         for algorithm, accelerated, arguments, index in CASES:
             campaign = cells(algorithm=algorithm, acceleration=accelerated, size=SIZE)
@@ -50,8 +51,10 @@ def main() -> None:
                     done = load.run(round(theirs), 60)
                     pairs.append((done.operations / done.seconds, theirs))
             ours, theirs = map(max, zip(*pairs, strict=True))  # other work only ever slows a round
+            our_worst, their_worst = map(min, zip(*pairs, strict=True))
             name = algorithm + ("" if accelerated else ", off")
-            print(f"{name:26}{ours:10.0f}{theirs:10.0f}  {ours / theirs:.2f}", flush=True)
+            spread = f"{our_worst / ours:.0%}, {their_worst / theirs:.0%}"
+            print(f"{name:26}{ours:10.0f}{theirs:10.0f}  {ours / theirs:5.2f}  {spread}", flush=True)
     print(f"Load average {os.getloadavg()[0]:.1f}")
 
 
