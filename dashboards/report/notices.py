@@ -41,7 +41,7 @@ def warnings(study: Study) -> Iterator[str]:
         yield (
             f"the bench drifted: when the same work was measured again along the way, the energy of "
             f"{study.subject(worst.channel)} ({'above idle' if worst.net else 'total'}) moved between "
-            f"{min(worst.percents):+.1f}% and {max(worst.percents):+.1f}% of its mean"
+            f"{min(worst.percents):+z.1f}% and {max(worst.percents):+z.1f}% of its mean"
         )
 
 

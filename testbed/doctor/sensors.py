@@ -107,9 +107,9 @@ def attribution(role: str, rises: Mapping[str, float], label: str, step_watts: f
     """`rises` are the watts by which each role's sensor rose while this role's board was busy."""
     check = Check("wiring", role)
     other = next((name for name in rises if name != role), "")
-    others = f" and the {other}'s by {rises[other]:+.2f} W" if other else ""
+    others = f" and the {other}'s by {rises[other]:+z.2f} W" if other else ""
     seen, other_watts = (
-        f"loading it moved its own sensor by {rises[role]:+.2f} W{others} ({label})",
+        f"loading it moved its own sensor by {rises[role]:+z.2f} W{others} ({label})",
         rises.get(other, 0),
     )
     if max(rises.values()) < LEAST_RISE_WATTS:

@@ -56,7 +56,7 @@ def _pulses(manifest: Manifest, channel: str, runs: Sequence[Run], steady: Seque
         yield check.failed(f"{what} reads below the detection limit of {limit} ({label})", _QUIETER)
         return
     finding = (
-        f"{what} reads {read}, and {expected} back to back: a bias of {ratio.value - 1:+.1%}; "
+        f"{what} reads {read}, and {expected} back to back: a bias of {ratio.value - 1:+z.1%}; "
         f"the smallest energy for each of {sum(run.operations or 0 for run in runs)} pulses "
         f"that it resolves is {limit} ({label})"
     )

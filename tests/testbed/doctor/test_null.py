@@ -22,13 +22,15 @@ def test_energy_where_nothing_was_done_is_a_bias(tmp_path, stray_joules, status)
     assert all("smallest energy" in each.finding and "simulated" in each.finding for each in found)
 
 
-@pytest.mark.parametrize(("pulse_joules", "status", "bias"), [(0.01, "ok", "0."), (0.013, "warning", "30.")])
+@pytest.mark.parametrize(
+    ("pulse_joules", "status", "bias"), [(0.01, "ok", "+0.0%"), (0.009999, "ok", "+0.0%"), (0.013, "warning", "+30.0%")]
+)
 def test_a_pulse_is_held_to_the_same_work_back_to_back(tmp_path, pulse_joules, status, bias):
     cell = {"node": "server", "busy": 0.02}
     manifest, steady = runs_of(tmp_path / "steady", cell | {"interval": 0.01}, Requests(0.01, 0.01))
     _, pulses = runs_of(tmp_path / "pulses", cell, Requests(pulse_joules, 0, interval_seconds=0.5))
     (found,) = judge(manifest, steady + pulses)
-    assert found.status == status and re.search(f"a bias of [-+]{bias}", found.finding)
+    assert found.status == status and f"a bias of {bias}" in found.finding
 
 
 @pytest.mark.realtime
