@@ -134,6 +134,14 @@ def test_a_load_goes_on_until_its_time_is_up_on_one_connection(player):
     assert not sent.done.events
 
 
+@pytest.mark.parametrize("qos", [0, 1])
+def test_a_sparse_load_does_not_wake_to_read_the_clock_at_its_end(player, qos):
+    campaign = telemetry(protocol="mqtt", security="none", session="keep-alive", qos=qos, interval=2, readings=1)
+    with prepared(player, campaign) as load:
+        done = load.run(1, 120)
+    assert done.end_ns - done.start_ns == 2_000_000_000
+
+
 @pytest.mark.parametrize(("protocol", "ping_bytes"), [("http", 2 * 66), ("mqtt", 2 * 68), ("coap", 2 * 46)])
 def test_a_kept_connection_sends_its_keep_alives_and_pays_for_them(player, protocol, ping_bytes):
     campaign = telemetry(protocol=protocol, security="none", session="keep-alive", keepalive=5, interval=6, readings=1)

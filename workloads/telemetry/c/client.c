@@ -26,7 +26,7 @@ static size_t length;
 static long long next_number, interval_ns, gap_ns, keepalive_ns, quiet_ns, attempts;
 static bool is_kept, is_open;
 
-static long long start_ns, active_ns, retries, pings, ping_bytes, event_count;
+static long long start_ns, active_ns, next_ns, retries, pings, ping_bytes, event_count;
 static long long events[MOST_EVENTS][2];
 
 /* Values at equal steps through a series of any length. */
@@ -83,7 +83,7 @@ static long long deliver(void) {
 
 static long long bytes_of(struct traffic traffic) { return traffic.bytes_up + traffic.bytes_down; }
 
-static void stay_connected_until(long long time_ns) {
+static void ping_until(long long time_ns) {
     while (keepalive_ns && active_ns + keepalive_ns < time_ns) {
         long long due_ns = active_ns + keepalive_ns;
         sleep_until(due_ns);
@@ -95,26 +95,38 @@ static void stay_connected_until(long long time_ns) {
         ping_bytes += bytes_of(after) - bytes_of(before);
         note_event(due_ns);
     }
-    sleep_until(time_ns);
 }
 
 static void drain(void) { require(tcp_drain(), "send a reading"); }
 
-/* At least `count` of them, and until `seconds` have passed. The last one has its whole interval too. */
+/* At least `count` of them, and until `seconds` have passed. */
 static long long send_readings(long long count, double seconds, bool sizes_each) {
-    long long sent = 0, due_ns = start_ns;
-    while (sent < count || (due_ns - start_ns < seconds * SECOND_NS && sent < MOST_READINGS)) {
+    long long sent = 0;
+    next_ns = start_ns;
+    while (sent < count || (next_ns - start_ns < seconds * SECOND_NS && sent < MOST_READINGS)) {
+        sleep_until(next_ns);
         long long began_ns = now_ns(), data_bytes = sizes_each ? traffic_now().data_bytes : 0;
         sample(&latencies, deliver() / 1000);
         if (sizes_each) drain(), sample(&messages, traffic_now().data_bytes - data_bytes);
-        note_event(due_ns);
+        note_event(next_ns);
         sent++;
-        due_ns = interval_ns ? start_ns + sent * interval_ns : active_ns;
-        if (due_ns < began_ns + gap_ns) due_ns = began_ns + gap_ns;
-        stay_connected_until(due_ns);
+        next_ns = interval_ns ? start_ns + sent * interval_ns : active_ns;
+        if (next_ns < began_ns + gap_ns) next_ns = began_ns + gap_ns;
+        ping_until(next_ns);
     }
-    drain();
     return sent;
+}
+
+/* Returns the load's end, once the quiet time after it has passed. The last reading has its whole interval too.
+ * A sparse load sleeps through that end, since waking there would cost energy that belongs to no event. */
+static long long finish(void) {
+    bool is_sparse = now_ns() + quiet_ns < next_ns;
+    sleep_until(next_ns + (is_sparse ? quiet_ns : 0));
+    if (is_sparse && tcp_is_drained()) return next_ns;
+    drain();
+    long long end_ns = now_ns();
+    sleep_until(end_ns + quiet_ns);
+    return end_ns;
 }
 
 static void print_traffic(const char *name, struct traffic from, struct traffic to) {
@@ -158,8 +170,7 @@ int main(int count, char **words) {
 
     struct traffic before = traffic_now();
     long long first = next_number, sent = send_readings(number("readings"), number("seconds"), option("sizes"));
-    long long end_ns = now_ns();
-    sleep_until(end_ns + quiet_ns);
+    long long end_ns = finish();
     struct traffic after = traffic_now();
     if (is_open) hang_up();
 

@@ -33,5 +33,6 @@ extern long long connections;
 /* Counts a TCP connection, and keeps it open until `tcp_close`, which waits for the server's side to close too. */
 void tcp_follow(int socket);
 void tcp_close(void);
-bool tcp_drain(void); /* waits until all that was sent is acknowledged */
+bool tcp_is_drained(void); /* whether all that was sent is acknowledged */
+bool tcp_drain(void);      /* waits until it is */
 bool tcp_ping(void);

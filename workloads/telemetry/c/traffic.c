@@ -93,9 +93,13 @@ static bool glance(void) {
     return tcp_now().tcpi_state == ESTABLISHED || fail("the server closed the connection");
 }
 
-bool tcp_drain(void) {
+bool tcp_is_drained(void) {
     int unacknowledged;
-    while (tcp >= 0 && !ioctl(tcp, SIOCOUTQ, &unacknowledged) && unacknowledged)
+    return tcp < 0 || ioctl(tcp, SIOCOUTQ, &unacknowledged) || !unacknowledged;
+}
+
+bool tcp_drain(void) {
+    while (!tcp_is_drained())
         if (!glance()) return false;
     return true;
 }
