@@ -41,7 +41,8 @@ def row(out, protocol, name="runs.csv"):
 def test_a_paced_load_is_measured_by_its_readings(out):
     run = row(out, "http")
     assert (run["status"], run["operations"], run["tls_version"], run["round_trips"]) == ("ok", "4", "1.3", "3")
-    assert float(run["seconds"]) >= 0.8 and float(run["client_net_joules"]) > 0
+    # The four intervals take 0.8 s on the client's clock, which drifts from the meter's either way.
+    assert float(run["seconds"]) > 0.799 and float(run["client_net_joules"]) > 0
     assert run["client_events"] == "4"
 
 
